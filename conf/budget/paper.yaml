@@ -1,0 +1,2 @@
+name: paper
+share_of_epochs: 1

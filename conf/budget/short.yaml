@@ -1,0 +1,2 @@
+name: short
+share_of_epochs: 0.2

@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - /experiment/table4/baseline_da@_here_
+  - _self_
+cross_level: 0.5

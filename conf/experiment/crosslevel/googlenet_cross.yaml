@@ -1,0 +1,5 @@
+# @package _global_
+defaults:
+  - /experiment/crosslevel/googlenet@_here_
+  - _self_
+cross_level: 0.5

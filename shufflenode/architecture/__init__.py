@@ -1,0 +1,1 @@
+"""Notation -> description -> rewrites -> shapes and counts -> module."""

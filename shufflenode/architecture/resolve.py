@@ -1,0 +1,105 @@
+"""Filling in what a string leaves open: Q's method, rates, padding, pooling, classes and ReLUs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from shufflenode.architecture.description import CLASSES, Chain, Layer, walk
+from shufflenode.architecture.kinds import KINDS
+from shufflenode.settings.schema import Model
+
+METHODS = {
+    "none": (),
+    "cms": ("CMS",),
+    "wms": ("WMS",),
+    "wms_cms": ("WMS", "CMS"),
+    "dropnode": ("DropNode",),
+    "dropout": ("DP",),
+    "dropout2d": ("Dropout2d",),
+    "dropblock": ("DropBlock",),
+}
+WEIGHTED = ("conv", "FC")
+
+
+def _rewrite(chain: Chain, rule: Callable[[Layer], Chain]) -> Chain:
+    return tuple(
+        replace(new, branches=tuple(_rewrite(branch, rule) for branch in new.branches))
+        for layer in chain
+        for new in rule(layer)
+    )
+
+
+def _new(kind: str, like: Layer) -> Layer:
+    options = {option.name: like.options.get(option.name, option.default) for option in KINDS[kind].options}
+    return Layer(kind, options, like.origin, marked=like.marked)
+
+
+def fill_sites(chain: Chain, method: str | None, rate: float | None, per_sample: bool = False) -> Chain:
+    """Replace each Q by the method's layers, and give the row's rate to those without their own."""
+
+    def fill(layer: Layer) -> Chain:
+        if layer.kind == "Q":
+            if method not in METHODS:
+                raise layer.origin.error(f"Q needs a method: set method= to one of {', '.join(METHODS)}")
+            return tuple(filled for kind in METHODS[method] for filled in fill(_new(kind, layer)))
+        if layer.options.get("rate", 0) is None:
+            if rate is None:
+                raise layer.origin.error("no ratio is given: write one in the string, or set rate=")
+            layer = layer.with_options(rate=rate)
+        if layer.options.get("per_sample", False) is None:
+            layer = layer.with_options(per_sample=per_sample)
+        return (layer,)
+
+    return _rewrite(chain, fill)
+
+
+def switch_dropout(chain: Chain, on: bool | None) -> Chain:
+    """Remove every DP, or see that there is one: before the classifier if the string has none."""
+    if on is False:
+        return _rewrite(chain, lambda layer: () if layer.kind == "DP" else (layer,))
+    if on is None or any(layer.kind == "DP" for layer in walk(chain)):
+        return chain
+    place = _last_weighted(chain)
+    return (*chain[:place], _new("DP", chain[place]), *chain[place:])
+
+
+def fill_defaults(chain: Chain, model: Model, classes: int | None) -> Chain:
+    def fill(layer: Layer) -> Chain:
+        open_options = {}
+        if layer.kind == "conv":
+            same = (layer["size"] - 1) // 2
+            open_options["pad"] = same if model.pad == "same" else model.pad
+            if layer["pad"] is None and model.pad == "same" and layer["size"] % 2 == 0:
+                raise layer.origin.error("no padding keeps the size with an even kernel: give pad=")
+        elif layer.kind in ("MP", "AP"):
+            open_options = {"size": model.pool_size, "stride": model.pool_stride}
+        filled = {name: value for name, value in open_options.items() if layer[name] is None}
+        filled |= {name: classes for name, value in layer.options.items() if classes and value == CLASSES}
+        return (layer.with_options(**filled),)
+
+    layers = list(_rewrite(chain, fill))
+    last = _last_weighted(chain)
+    if not model.class_relu and layers and layers[last].kind == "conv" and layers[last]["relu"] is None:
+        layers[last] = layers[last].with_options(relu=False)
+    return tuple(layers)
+
+
+def place_relus(chain: Chain, ends_in_scores: bool = True) -> Chain:
+    """A ReLU follows each conv and FC (after its BN), but not the FC that gives the scores."""
+    scores = _last_weighted(chain) if ends_in_scores else None
+    placed: list[Layer] = []
+    owed = False
+    for index, layer in enumerate(chain):
+        relu = layer.options.get("relu", False)
+        if layer.kind == "BN":
+            relu, owed = owed if relu is None else relu, False
+        elif relu is None:
+            wanted = layer.kind == "conv" or index != scores
+            owed = wanted and [following.kind for following in chain[index + 1 : index + 2]] == ["BN"]
+            relu = wanted and not owed
+        branches = tuple(place_relus(branch, layer.kind == "aux") for branch in layer.branches)
+        placed.append(replace(layer, branches=branches, relu=relu))
+    return tuple(placed)
+
+
+def _last_weighted(chain: Chain) -> int:
+    return max((i for i, layer in enumerate(chain) if layer.kind in (*WEIGHTED, "branches")), default=0)

@@ -1,0 +1,1 @@
+"""Commands: which runs to start, their progress and their errors."""

@@ -1,0 +1,1 @@
+"""Data set -> uint8 cache -> augmented batches."""

@@ -1,0 +1,1 @@
+"""ShuffleNode, DropNode, and faster forms of standard layers."""

@@ -1,0 +1,1 @@
+"""The identity, folder and result of a run."""

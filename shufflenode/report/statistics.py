@@ -1,0 +1,42 @@
+"""Means, intervals and pooled paired differences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+from statistics import fmean, variance
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`margin` is the half-width of the interval, which one run cannot give."""
+
+    mean: float
+    margin: float | None
+
+    def spell(self, sign: str = "") -> str:
+        if self.margin is None:
+            return f"{self.mean:{sign}.2f}"
+        return f"{self.mean:{sign}.2f} [{self.mean - self.margin:{sign}.2f}, {self.mean + self.margin:{sign}.2f}]"
+
+
+def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
+    """Give the mean of the strata's means, with a Welch-Satterthwaite t interval.
+
+    Each stratum keeps its own variance: errors on MNIST and on CIFAR-100 scatter very differently.
+    """
+    mean = fmean(map(fmean, strata))
+    if min(map(len, strata)) < 2:
+        return Estimate(mean, None)
+    shares = [variance(values) / len(values) for values in strata]
+    if not any(shares):  # equal counts of errors are a coincidence, not certainty
+        return Estimate(mean, None)
+    from scipy.special import stdtrit
+
+    freedom = sum(shares) ** 2 / sum(s**2 / (len(values) - 1) for s, values in zip(shares, strata, strict=True))
+    return Estimate(mean, float(stdtrit(freedom, 1 - level / 2)) * sqrt(sum(shares)) / len(strata))
+
+
+def paired_differences(first: dict[int, float], second: dict[int, float]) -> list[float]:
+    return [value - second[seed] for seed, value in sorted(first.items()) if seed in second]

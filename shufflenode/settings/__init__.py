@@ -1,0 +1,1 @@
+"""Typed, frozen settings, and the YAML that they come from."""

@@ -1,0 +1,47 @@
+"""Overrides as people type them -> overrides as Hydra's grammar wants them."""
+
+import re
+from collections.abc import Iterable
+
+PATH_KEYS = {"data_dir", "cache_dir", "runs_dir", "results_dir", "dataset.path"}
+# These change where and how a run is made, never which run it is.
+NEUTRAL_KEYS = PATH_KEYS | {"seed", "trainer", "hydra"}
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def is_neutral(override: str) -> bool:
+    key = key_of(override)
+    return key in NEUTRAL_KEYS or re.split(r"[./]", key)[0] in NEUTRAL_KEYS
+
+
+def quote(argument: str) -> str:
+    """Add the second layer of quotes that architectures, patterns and paths need."""
+    name, equals, value = argument.partition("=")
+    key = key_of(argument)
+    if not equals or value == "null" or value.startswith(("'", '"')):
+        return argument
+    if key in PATH_KEYS:
+        return f"{name}={_quoted(value)}"
+    if key in ("arch", "sites"):
+        return f"{name}={','.join(_quoted(' '.join(part.split())) for part in _alternatives(value))}"
+    return argument
+
+
+def _quoted(text: str) -> str:
+    from hydra.core.override_parser.types import Quote, QuotedString
+
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _alternatives(value: str) -> Iterable[str]:
+    """Split at the commas outside brackets, which separate a sweep's values."""
+    depth = start = 0
+    for position, character in enumerate(value):
+        depth += (character in "([") - (character in ")]")
+        if character == "," and depth == 0:
+            yield value[start:position]
+            start = position + 1
+    yield value[start:]

@@ -1,0 +1,1 @@
+"""One run from start to finish, and using it afterwards."""
