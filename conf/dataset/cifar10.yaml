@@ -7,6 +7,7 @@ size: null
 pad: 4
 mirror: true
 images: [50000, 10000]
+fingerprint: a64c2cfd0b455ad0
 folder: cifar-10-batches-py
 files: [data_batch_1, data_batch_2, data_batch_3, data_batch_4, data_batch_5, test_batch, batches.meta]
 archives:

@@ -7,6 +7,7 @@ size: null
 pad: 4
 mirror: true
 images: [50000, 10000]
+fingerprint: fec8680b0d52c974
 folder: cifar-100-python
 files: [train, test, meta]
 archives:

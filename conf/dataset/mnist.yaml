@@ -8,6 +8,7 @@ pad: 2
 mirror: false
 images: [60000, 10000]
 separation: true
+fingerprint: daa148d82cb0ab6c
 folder: MNIST/raw
 files: [train-images-idx3-ubyte, train-labels-idx1-ubyte, t10k-images-idx3-ubyte, t10k-labels-idx1-ubyte]
 archives:

@@ -7,6 +7,7 @@ size: null
 pad: 12
 mirror: true
 images: [5000, 8000]
+fingerprint: 4bc654955d8ed428
 folder: stl10_binary
 files: [train_X.bin, train_y.bin, test_X.bin, test_y.bin, class_names.txt]
 archives:

@@ -12,7 +12,9 @@ from shufflenode.settings.overrides import key_of, quote
 
 
 def new_parser(command: str, description: str | None) -> ArgumentParser:
-    return ArgumentParser(f"shufflenode {command}", description=description, formatter_class=RawDescriptionHelpFormatter)
+    return ArgumentParser(
+        f"shufflenode {command}", description=description, formatter_class=RawDescriptionHelpFormatter
+    )
 
 
 def parse_with_overrides(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:

@@ -18,7 +18,10 @@ from shufflenode.records.job import Job, Seat
 from shufflenode.records.record import RESULT, read_record
 from shufflenode.settings.overrides import quote
 
-RANK_VARIABLES = (("RANK", "LOCAL_RANK", "WORLD_SIZE"), ("SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS"))
+RANK_VARIABLES = (
+    ("RANK", "LOCAL_RANK", "WORLD_SIZE"),
+    ("SLURM_PROCID", "SLURM_LOCALID", "SLURM_STEP_NUM_TASKS"),
+)
 
 
 def outside_rank() -> tuple[int, int, int] | None:
@@ -39,7 +42,9 @@ def run_here(job: Job) -> float | None:
     rank, local_rank, ranks = outside_rank() or (0, 0, 1)
     settings = job.trainer
     if ranks != settings.devices * settings.num_nodes:
-        raise UserError(f"{ranks} process(es) were started, which must equal trainer.devices x trainer.num_nodes")
+        raise UserError(
+            f"{ranks} process(es) were started, which must equal trainer.devices x trainer.num_nodes"
+        )
     gpus = 0 if settings.accelerator == "cpu" else torch.cuda.device_count()
     if settings.accelerator == "gpu" and not gpus:
         raise UserError("this needs a GPU, but torch finds none")
@@ -56,7 +61,9 @@ def run_here(job: Job) -> float | None:
             held.callback(lock.release)
             record = take_over(folder)
         if record is None or ranks > 1:
-            if failure := attempt(job, folder, Seat(threads, local_rank % gpus if gpus else None, rank, ranks)):
+            if failure := attempt(
+                job, folder, Seat(threads, local_rank % gpus if gpus else None, rank, ranks)
+            ):
                 raise UserError(f"{folder.name} failed: {failure}")
     if rank:
         return None
@@ -83,5 +90,8 @@ def run_through_launcher(pending: Sequence[Job], launcher: Sequence[str], flags:
     folders = [find_folder(Path(job.runs_dir), job.name, job.key) for job in pending]
     unfinished = [folder for folder in folders if not (folder / RESULT).exists()]
     for folder in unfinished:
-        print(f"FAILED: {folder} has no result; see its failure.txt, or {folder.parent / '.hydra'}", file=sys.stderr)
+        print(
+            f"FAILED: {folder} has no result; see its failure.txt, or {folder.parent / '.hydra'}",
+            file=sys.stderr,
+        )
     return len(unfinished)

@@ -46,7 +46,9 @@ def execute(
 
     failures = 0
     if launcher := launcher_overrides(overrides):
-        failures = run_through_launcher(pending, launcher, ["--config-dir", str(config_dir)] if config_dir else [])
+        failures = run_through_launcher(
+            pending, launcher, ["--config-dir", str(config_dir)] if config_dir else []
+        )
     elif place := outside_rank():
         for job in pending:
             run_here(job)

@@ -111,18 +111,28 @@ class _Scheduler:
             return self._end(slot, explain(error))
         steps = check_network(job.experiment, job.data.shape, len(job.data.classes))
         library = job.experiment.network.library
-        name = spell_trace(steps) if steps else f"{library.name if library else ''} {job.experiment.network.arch}"
+        name = (
+            spell_trace(steps)
+            if steps
+            else f"{library.name if library else ''} {job.experiment.network.arch}"
+        )
         recipe = job.experiment.recipe
-        self.display.say(f"{slot.folder.name}: {name}; {recipe.epochs:g} epochs, batch {recipe.batch_size}, lr {recipe.lr:g}")
+        self.display.say(
+            f"{slot.folder.name}: {name}; {recipe.epochs:g} epochs, batch {recipe.batch_size}, lr {recipe.lr:g}"
+        )
         if steps and self.alone:
             self.display.say(summarise(steps))
         ranks = len(slot.gpus)
-        rendezvous = Path(slot.held.enter_context(TemporaryDirectory()), "ranks").as_uri() if ranks > 1 else None
+        rendezvous = (
+            Path(slot.held.enter_context(TemporaryDirectory()), "ranks").as_uri() if ranks > 1 else None
+        )
         seats = [Seat(self.threads, gpu, rank, ranks, rendezvous) for rank, gpu in enumerate(slot.gpus)]
         for _ in range(2):  # a worker can have been killed while it was idle
             slot.workers = slot.workers or [Worker() for _ in seats]
             with suppress(BrokenProcessPool):
-                slot.futures = [w.submit("attempt", job, slot.folder, s) for w, s in zip(slot.workers, seats, strict=True)]
+                slot.futures = [
+                    w.submit("attempt", job, slot.folder, s) for w, s in zip(slot.workers, seats, strict=True)
+                ]
                 return
             slot.dismiss_workers()
         self._end(slot, KILLED)
@@ -143,4 +153,6 @@ class _Scheduler:
         slot.futures = []
         slot.held.close()
         self.failures += bool(failure)
-        self.display.end(slot.folder, f"FAILED: {failure}" if failure else spell_result(read_record(slot.folder / RESULT)))
+        self.display.end(
+            slot.folder, f"FAILED: {failure}" if failure else spell_result(read_record(slot.folder / RESULT))
+        )

@@ -28,7 +28,17 @@ UNREAD = {
 PROCESS_BYTES = 10**9
 # A library model is not built until its run starts, so it is costed as a ResNet-18.
 LIBRARY_MULTIPLY_ADDS_PER_PIXEL, LIBRARY_VALUES_PER_PIXEL, LIBRARY_PARAMETERS = 36_000, 200, 12 * 10**6
-SINGLE_CHOICES = ("method", "rate", "per_sample", "dropout", "cross_level", "widen", "sites", "pretrained", "augment")
+SINGLE_CHOICES = (
+    "method",
+    "rate",
+    "per_sample",
+    "dropout",
+    "cross_level",
+    "widen",
+    "sites",
+    "pretrained",
+    "augment",
+)
 
 _prepare_once = cache(prepare)
 _check_once = cache(check_network)
@@ -55,7 +65,9 @@ def plan_job(request: Request) -> Job:
     prepared = _prepare_once(dataset, size, config.data_dir, config.cache_dir)
     steps = _check_once(experiment, prepared.shape, len(prepared.classes))
     label = dataset.name if dataset.images else Path(prepared.source).resolve().name
-    data = Data(label, prepared.fingerprint, is_official(dataset, size, prepared), prepared.shape, prepared.classes)
+    data = Data(
+        label, prepared.fingerprint, is_official(dataset, size, prepared), prepared.shape, prepared.classes
+    )
     overrides = tuple(override for override in request.overrides if not is_neutral(override))
     return Job(
         experiment=experiment,

@@ -35,12 +35,19 @@ def results_folder(config: Config) -> Path:
 
 
 def train_table(
-    layout: Layout, seeds: int, overrides: list[str], config_dir: Path | None, optional: bool = False, reference: bool = False
+    layout: Layout,
+    seeds: int,
+    overrides: list[str],
+    config_dir: Path | None,
+    optional: bool = False,
+    reference: bool = False,
 ) -> tuple[Table, int]:
     """Give the filled table, and the number of runs that failed."""
     cells = layout.flat(optional)
     if seeds * len(cells) > MAX_RUNS:
-        raise UserError(f"{seeds * len(cells):,} runs are more than the limit of {MAX_RUNS:,} for one command")
+        raise UserError(
+            f"{seeds * len(cells):,} runs are more than the limit of {MAX_RUNS:,} for one command"
+        )
     check_overrides_are_read([cell.request for cell in cells], overrides)
     check_rows_differ(layout)
     for cell in cells:
@@ -49,7 +56,9 @@ def train_table(
     # Seed by seed, so that the table is whole early.
     jobs = [replace(job, seed=job.seed + offset) for offset in range(seeds) for job in first_seed]
     data = {job.experiment.inputs.dataset: job.data for job in first_seed}
-    title = " ".join([layout.name, f"budget={layout.budget}", *layout.variant, *(f"({d.label})" for d in data.values())])
+    title = " ".join(
+        [layout.name, f"budget={layout.budget}", *layout.variant, *(f"({d.label})" for d in data.values())]
+    )
     executed = execute(jobs, "table", title, overrides, config_dir)
     results = Results.of_runs(Path(jobs[0].runs_dir), executed.records)
     ours = Results.of_reference(REFERENCE_RECORDS) if reference else None
@@ -73,7 +82,9 @@ def table(arguments: Sequence[str]) -> None:
         _add_default_rate(layouts.composer, overrides)
     layout = layouts.table(options.table, overrides)
     folder = results_folder(layout.cells[0][0].request.config)
-    filled, failures = train_table(layout, seeds or layout.spec.seeds, overrides, options.config_dir, optional, reference)
+    filled, failures = train_table(
+        layout, seeds or layout.spec.seeds, overrides, options.config_dir, optional, reference
+    )
     print(write_table(filled, folder))
     fail_if_any(failures)
 

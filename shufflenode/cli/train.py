@@ -39,7 +39,9 @@ def train(arguments: Sequence[str]) -> None:
     options, overrides = parser.parse_known_args(arguments)
     flags = [text for text in overrides if text.startswith("-")]
     register_library_models(overrides, options.config_dir)
-    settings_of_hydra = [t for t in overrides if key_of(t).startswith("hydra") and t not in launcher_overrides(overrides)]
+    settings_of_hydra = [
+        t for t in overrides if key_of(t).startswith("hydra") and t not in launcher_overrides(overrides)
+    ]
     if options.multirun and not flags and not settings_of_hydra:
         return _sweep(overrides, options.config_dir, None)
     _through_hydra(arguments, overrides, options.config_dir)
@@ -57,7 +59,9 @@ def _gather_or_run(gathered: list[Callable[[], Request]], config: DictConfig) ->
     hydra = HydraConfig.get()
     request = partial(to_request, config, hydra.runtime.choices.get("experiment"), hydra.overrides.task)
     plug_ins = (hydra.launcher._target_, hydra.sweeper._target_)
-    if str(hydra.mode).endswith("MULTIRUN") and not all(name.startswith("hydra._internal") for name in plug_ins):
+    if str(hydra.mode).endswith("MULTIRUN") and not all(
+        name.startswith("hydra._internal") for name in plug_ins
+    ):
         from shufflenode.cli.cluster import run_here
 
         return run_here(plan_job(request()))
@@ -66,7 +70,9 @@ def _gather_or_run(gathered: list[Callable[[], Request]], config: DictConfig) ->
 
 
 def sweep(arguments: Sequence[str]) -> None:
-    parser = new_parser("sweep", "Run a sweep from experiments/sweeps/, such as: shufflenode sweep ratio budget=short")
+    parser = new_parser(
+        "sweep", "Run a sweep from experiments/sweeps/, such as: shufflenode sweep ratio budget=short"
+    )
     parser.add_argument("sweep")
     options = parse_with_overrides(parser, arguments)
     spec = read_sweep(options.sweep, options.config_dir)
@@ -120,7 +126,11 @@ def _plan_all(requests: list[Request], problems: dict[tuple[str, ...], str]) -> 
     if not jobs and len(set(problems.values())) == 1:
         raise UserError(problems.popitem()[1])
     for point, message in problems.items():
-        print(f"FAILED: {' '.join(text for text in point if not is_neutral(text))}: {message}", file=sys.stderr, flush=True)
+        print(
+            f"FAILED: {' '.join(text for text in point if not is_neutral(text))}: {message}",
+            file=sys.stderr,
+            flush=True,
+        )
     return jobs
 
 

@@ -37,7 +37,9 @@ def read_label_csv(path: Path) -> Contents:
         if not split:
             raise UserError(f"{where}: the split must be train, val or test, not {row['split']!r}")
         if spellings.setdefault(label.casefold(), label) != label:
-            raise UserError(f"{where}: {label!r} and {spellings[label.casefold()]!r} differ only in case; use one")
+            raise UserError(
+                f"{where}: {label!r} and {spellings[label.casefold()]!r} differ only in case; use one"
+            )
         if file not in seen:
             splits[split].append((Picture(str(file)), label))
         if seen.setdefault(file, (label, split)) != (label, split):
@@ -53,7 +55,9 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         for row in islice(reader, first, None):
             cells = [cell.strip() for cell in row] + [""] * width
             if any(cells[width:]):
-                raise UserError(f"{path}, line {reader.line_num}: too many columns; quote values that hold {delimiter!r}")
+                raise UserError(
+                    f"{path}, line {reader.line_num}: too many columns; quote values that hold {delimiter!r}"
+                )
             if any(cells) and _columns(row) != columns:
                 yield reader.line_num, {name: cells[place] for name, place in columns.items()}
     except UnicodeDecodeError as error:
@@ -65,7 +69,9 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _layout(text: str, path: Path) -> tuple[str, int, dict[str, int], int]:
     """Find the delimiter, the first row of data, the columns and their number."""
     for delimiter in ",;\t|":
-        top = list(islice(csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True), HEADER_SEARCH_ROWS))
+        top = list(
+            islice(csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True), HEADER_SEARCH_ROWS)
+        )
         for number, row in enumerate(top):
             if {"file", "label"} <= _columns(row, path).keys():
                 return delimiter, number + 1, _columns(row), len(row)
@@ -81,7 +87,9 @@ def _columns(row: list[str], header_of: Path | None = None) -> dict[str, int]:
         places = [i for i, word in enumerate(words) if word == name]
         places = places or [i for i, word in enumerate(words) if word in headings]
         if header_of and len(places) > 1:
-            raise UserError(f"{header_of}: {' and '.join(row[i] for i in places)} could each be the {name} column")
+            raise UserError(
+                f"{header_of}: {' and '.join(row[i] for i in places)} could each be the {name} column"
+            )
         if places:
             columns[name] = places[0]
     return columns

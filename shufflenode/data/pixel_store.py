@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -42,12 +43,18 @@ def store_arrays(arrays: Iterable[np.ndarray], shape: tuple[int, ...], pixels: P
     return np.array(hashes, np.uint64)
 
 
-def store_pictures(pictures: list[Picture], shape: tuple[int, ...], pixels: Path) -> tuple[np.ndarray, np.ndarray]:
+def store_pictures(
+    pictures: list[Picture], shape: tuple[int, ...], pixels: Path
+) -> tuple[np.ndarray, np.ndarray]:
     """Decode the pictures that the file lacks, and give each one's row and content hash."""
     journal, row_bytes = pixels.with_suffix(".journal"), prod(shape)
     stamps = [_stamp(picture) for picture in pictures]
     stored = pixels.stat().st_size // row_bytes if pixels.exists() and journal.exists() else 0
-    done = np.fromfile(journal, JOURNAL, min(stored, journal.stat().st_size // JOURNAL.itemsize)) if stored else []
+    done = (
+        np.fromfile(journal, JOURNAL, min(stored, journal.stat().st_size // JOURNAL.itemsize))
+        if stored
+        else []
+    )
     rows = {entry["stamp"].tobytes(): row for row, entry in enumerate(done)}
     if 2 * sum(stamp in rows for stamp in stamps) <= len(rows):  # mostly stale, so start a new file
         rows = {}
@@ -70,7 +77,13 @@ def forget_rows(pixels: Path) -> None:
 
 def _stamp(picture: Picture) -> bytes:
     status = os.stat(picture.path)  # noqa: PTH116 - a Path costs more than the call, a million times over
-    facts = (os.path.abspath(picture.path), picture.offset, status.st_size, status.st_mtime_ns, status.st_ctime_ns)  # noqa: PTH100
+    facts = (
+        os.path.abspath(picture.path),
+        picture.offset,
+        status.st_size,
+        status.st_mtime_ns,
+        status.st_ctime_ns,
+    )
     return blake2b(repr(facts).encode(), digest_size=16).digest()
 
 
@@ -82,13 +95,21 @@ def _check_space(folder: Path, needed: int) -> None:
         )
 
 
-def _append(missing: list[tuple[bytes, Picture]], shape: tuple[int, ...], pixels: Path, journal: Path, count: int) -> None:
+def _append(
+    missing: list[tuple[bytes, Picture]], shape: tuple[int, ...], pixels: Path, journal: Path, count: int
+) -> None:
     chunk = min(1024, max(cpu_count(), CHUNK_BYTES // prod(shape)))
     with (
         pixels.open("ab") as pixel_file,
         journal.open("ab") as journal_file,
         ThreadPoolExecutor(cpu_count()) as threads,  # Pillow decodes and resizes outside the GIL
-        tqdm(total=len(missing), desc="Decoding", unit=" images", delay=2, mininterval=1) as progress,
+        tqdm(
+            total=len(missing),
+            desc="Decoding",
+            unit=" images",
+            delay=2,
+            mininterval=1 if sys.stderr.isatty() else 30,
+        ) as progress,
     ):
         pixel_file.truncate(count * prod(shape))  # a kill can leave part of a chunk
         journal_file.truncate(count * JOURNAL.itemsize)

@@ -9,7 +9,7 @@ import math
 from functools import cache
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 
 @cache
@@ -55,38 +55,13 @@ def fourier_conv2d(x: Tensor, weight: Tensor, pad: int) -> Tensor:
     return _on_both_axes(inverse, products).permute(2, 3, 0, 1).contiguous(memory_format=torch.channels_last)
 
 
-class FourierConv2d(nn.Conv2d):
-    """A Conv2d that takes the Fourier route for the shapes on which it is cheaper."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        if not self._pays(x):
-            return super().forward(x)
-        pad = int(self.padding[0])
-        if self.groups == 1:
-            maps = fourier_conv2d(x, self.weight, pad)
-        else:
-            groups = zip(x.chunk(self.groups, dim=1), self.weight.chunk(self.groups), strict=True)
-            maps = torch.cat([fourier_conv2d(part, weight, pad) for part, weight in groups], dim=1)
-        return maps if self.bias is None else maps.add_(self.bias[:, None, None])
-
-    def _pays(self, x: Tensor) -> bool:
-        """Decide from shapes alone, never from a timing, so that runs repeat bit for bit."""
-        samples, _, side, width = x.shape
-        taps, pad = self.kernel_size[0], self.padding[0]
-        plain = self.stride == self.dilation == (1, 1) and self.padding_mode == "zeros"
-        square = side == width and self.kernel_size == (taps, taps) and self.padding == (pad, pad)
-        if not (plain and square and isinstance(pad, int) and 2 * pad < taps <= side + pad):
-            return False
-        inputs, outputs = self.in_channels // self.groups, self.out_channels // self.groups
-        points = 1.5 * (side + pad) - 1
-        direct = (side + 2 * pad - taps + 1) ** 2 * taps**2 * inputs * outputs
-        # Transforms wait for memory; these weights match timings of the shipped networks.
-        map_transforms = (points * side * (side + points) + 30 * points**2) * (inputs + outputs)
-        products = points**2 * inputs * outputs * (1 + 50 / samples)
-        return products + map_transforms < 0.85 * direct
-
-
-def use_fourier_convolutions(model: nn.Module) -> None:
-    for module in model.modules():
-        if type(module) is nn.Conv2d:
-            module.__class__ = FourierConv2d
+def fourier_pays(samples: int, inputs: int, outputs: int, side: int, taps: int, pad: int) -> bool:
+    """Decide from shapes alone, never from a timing, so that runs repeat bit for bit."""
+    if not 2 * pad < taps <= side + pad:
+        return False
+    points = 1.5 * (side + pad) - 1
+    direct = (side + 2 * pad - taps + 1) ** 2 * taps**2 * inputs * outputs
+    # Transforms wait for memory; the constants come from timings of the shipped networks' layers.
+    map_transforms = (points * side * (side + points) + 30 * points**2) * (inputs + outputs)
+    products = points**2 * inputs * outputs * (1 + 50 / max(1, samples))
+    return products + map_transforms < 0.85 * direct

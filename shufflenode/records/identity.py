@@ -56,7 +56,9 @@ def network_of(config: Config) -> Network:
         raise UserError("sites= and pretrained= need a torchvision or timm model, such as model=resnet18")
     if config.arch is None:
         raise UserError('give a network: arch="conv(32,5) - MP - FC(classes)", model= or experiment=')
-    chain = fill_sites(switch_dropout(parse(config.arch), config.dropout), config.method, config.rate, config.per_sample)
+    chain = fill_sites(
+        switch_dropout(parse(config.arch), config.dropout), config.method, config.rate, config.per_sample
+    )
     if not chain:
         raise UserError("the architecture has no layers left")
     chain = fill_defaults(chain, config.model, config.dataset.classes)
@@ -71,7 +73,10 @@ def _library_network(config: Config, name: str) -> Network:
     if config.sites is None and config.method not in (None, "none"):
         raise UserError(f"say where Q goes in {name} with a module pattern, such as sites='layer3.*.conv2'")
     layers = fill_sites(parse("Q"), config.method, config.rate, config.per_sample) if config.sites else ()
-    return Network(spell(layers), library=Library(name, config.pretrained, config.sites if layers else None, config.dropout))
+    return Network(
+        spell(layers),
+        library=Library(name, config.pretrained, config.sites if layers else None, config.dropout),
+    )
 
 
 def reads(request: Request, key: str) -> bool:
@@ -91,7 +96,9 @@ def check_network(experiment: Experiment, image: Shape, classes: int) -> Trace |
     size, crop = experiment.inputs.size, experiment.inputs.crop
     image = (image[0], size, size) if size else image
     if crop and crop > min(image[1:]):
-        raise UserError(f"the model crops {crop}x{crop}, but the images are {image[1]}x{image[2]}: set dataset.size")
+        raise UserError(
+            f"the model crops {crop}x{crop}, but the images are {image[1]}x{image[2]}: set dataset.size"
+        )
     if experiment.recipe.input == "whiten" and prod(image) > MAX_WHITENED_VALUES:
         raise UserError("images above 3x64x64 are too large to whiten: set recipe.input=standardise")
     if experiment.network.library:

@@ -64,7 +64,11 @@ def as_text(heading: str, notes: list[str], cells: Grid) -> str:
 
 def as_markdown(heading: str, notes: list[str], cells: Grid) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]|#])", r"\\\1", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
+        return (
+            re.sub(r"([\\`*_\[\]|#])", r"\\\1", " ".join(text.split()))
+            .replace("&", "&amp;")
+            .replace("<", "&lt;")
+        )
 
     headers, *rows = [[escape(text) for text in row] for row in (cells[0], *cells[1])]
     body = tabulate(rows, headers, "github", disable_numparse=True)
@@ -76,7 +80,12 @@ def as_latex(heading: str, notes: list[str], cells: Grid) -> str:
     headers, *rows = [[text.translate(escapes) for text in row] for row in (cells[0], *cells[1])]
     lines = [" & ".join(row) + r" \\" for row in (headers, *rows)]
     caption = " ".join([f"{heading}.", *notes]).translate(escapes)
-    opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{'l' * len(headers)}}}"]
+    opening = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{caption}}}",
+        rf"\begin{{tabular}}{{{'l' * len(headers)}}}",
+    ]
     body = [r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"]
     return "\n".join([*opening, *body, r"\end{tabular}", r"\end{table}", ""])
 
@@ -117,6 +126,10 @@ def _csv_rows(table: Table) -> list[dict[str, object]]:
 def write_table(table: Table, folder: Path) -> str:
     """Write the three files, and give the table as plain text."""
     parts = (table.heading, table.notes, grid(table))
-    for suffix, text in (("md", as_markdown(*parts)), ("tex", as_latex(*parts)), ("csv", as_csv(_csv_rows(table)))):
+    for suffix, text in (
+        ("md", as_markdown(*parts)),
+        ("tex", as_latex(*parts)),
+        ("csv", as_csv(_csv_rows(table))),
+    ):
         write_atomically(folder / f"{table.stem}.{suffix}", text.encode(), durable=False)
     return f"{as_text(*parts)}\nWritten to {folder / table.stem}.md, .tex and .csv\n"

@@ -62,7 +62,9 @@ class Results:
         self._groups: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
         for key, record in sorted(self.records.items(), key=lambda item: item[0].seed):
             self._groups[key.settings][key.data].append(record)
-        self._failed = Counter(path.parent.name.rpartition("-seed")[0].rpartition("-")[2] for path in failures)
+        self._failed = Counter(
+            path.parent.name.rpartition("-seed")[0].rpartition("-")[2] for path in failures
+        )
 
     @classmethod
     def of_runs(cls, runs_dir: Path, records: dict[RunKey, tuple[Path, Record]] | None = None) -> "Results":

@@ -34,7 +34,9 @@ def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
         return Estimate(mean, None)
     from scipy.special import stdtrit
 
-    freedom = sum(shares) ** 2 / sum(s**2 / (len(values) - 1) for s, values in zip(shares, strata, strict=True))
+    freedom = sum(shares) ** 2 / sum(
+        s**2 / (len(values) - 1) for s, values in zip(shares, strata, strict=True)
+    )
     return Estimate(mean, float(stdtrit(freedom, 1 - level / 2)) * sqrt(sum(shares)) / len(strata))
 
 

@@ -39,7 +39,9 @@ class Sweep:
         return min(sound, key=lambda setting: setting.outcome.mean_and_sd()[0] or 0)
 
     def name(self, setting: Setting) -> str:
-        return " ".join(f"{key}={spell_value(value)}" for key, value in zip(self.varied, setting.values, strict=True))
+        return " ".join(
+            f"{key}={spell_value(value)}" for key, value in zip(self.varied, setting.values, strict=True)
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -76,13 +78,19 @@ def summarise_sweep(title: str, keys: Iterable[RunKey], results: Results) -> lis
     groups: dict[tuple[str, str], dict[str, Outcome]] = defaultdict(dict)
     for key in keys:
         if record := results.records.get(key):
-            groups[key.data, record.settings.evaluate_on][key.settings] = results.outcome(key.settings, key.data)
+            groups[key.data, record.settings.evaluate_on][key.settings] = results.outcome(
+                key.settings, key.data
+            )
     missing = sum(key not in results.records for key in keys)
     sweeps = []
     for (_, split), outcomes in groups.items():
         columns = _varied(outcomes)
-        settings = [Setting(tuple(v[i] for v in columns.values()), o) for i, o in enumerate(outcomes.values())]
-        settings.sort(key=lambda s: [(0, v, "") if type(v) in (int, float) else (1, 0, str(v)) for v in s.values])
+        settings = [
+            Setting(tuple(v[i] for v in columns.values()), o) for i, o in enumerate(outcomes.values())
+        ]
+        settings.sort(
+            key=lambda s: [(0, v, "") if type(v) in (int, float) else (1, 0, str(v)) for v in s.values]
+        )
         sweeps.append(Sweep(title, list(columns), settings, split, missing))
     return sweeps
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import product
 
+from shufflenode.architecture.shapes import count_multiply_adds, count_parameters
 from shufflenode.hashing import digest
 from shufflenode.records.identity import check_network
-from shufflenode.architecture.shapes import count_multiply_adds, count_parameters
 from shufflenode.records.record import Data
 from shufflenode.report.results import Outcome, Results
 from shufflenode.settings.experiment import Experiment
@@ -40,7 +40,9 @@ class Layout:
 
     def flat(self, optional: bool = True) -> list[Cell]:
         rows = zip(self.spec.rows, self.cells, strict=True)
-        return list({c.settings: c for row, cells in rows if optional or not row.optional for c in cells}.values())
+        return list(
+            {c.settings: c for row, cells in rows if optional or not row.optional for c in cells}.values()
+        )
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ class Table:
 
     @property
     def heading(self) -> str:
-        return f"{self.layout.spec.title}{' (variant)' if self.is_variant else ''}: {self.layout.spec.caption}"
+        return (
+            f"{self.layout.spec.title}{' (variant)' if self.is_variant else ''}: {self.layout.spec.caption}"
+        )
 
     @property
     def data_label(self) -> str:
@@ -84,7 +88,11 @@ class Table:
         for name, config in configs.items():
             data = self.data.get(name)
             other = data and not data.official and config.images
-            remarks = [config.note, f"NOT the official {name}" if other else "", data.fingerprint[:8] if data else ""]
+            remarks = [
+                config.note,
+                f"NOT the official {name}" if other else "",
+                data.fingerprint[:8] if data else "",
+            ]
             remark = ", ".join(filter(None, remarks))
             labels.append((data.label if data else name) + (f" ({remark})" if remark else ""))
         return "; ".join(labels)
@@ -101,7 +109,11 @@ class Table:
 
 
 def fill_table(
-    layout: Layout, results: Results, data: dict[str, Data], reference: Results | None = None, optional: bool = False
+    layout: Layout,
+    results: Results,
+    data: dict[str, Data],
+    reference: Results | None = None,
+    optional: bool = False,
 ) -> Table:
     """`data` names the one version of each data set whose runs count."""
     spec, rows = layout.spec, []
@@ -130,7 +142,9 @@ def data_versions(cells: list[Cell], results: Results) -> list[dict[str, Data]]:
     for cell in cells:
         for fingerprint, record in results.fingerprints(cell.settings).items():
             found[cell.dataset][fingerprint] = record.data
-    choices = product(*(sorted(versions.values(), key=lambda data: data.fingerprint) for versions in found.values()))
+    choices = product(
+        *(sorted(versions.values(), key=lambda data: data.fingerprint) for versions in found.values())
+    )
     return [dict(zip(found, choice, strict=True)) for choice in choices if choice]
 
 

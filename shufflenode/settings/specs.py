@@ -35,7 +35,9 @@ class TableSpec(Frozen, frozen=True):
             raise ValueError("a table needs rows and columns")
         for values in (self.metrics, *(row.cells for row in self.rows), *(row.paper for row in self.rows)):
             if len(values) not in (0, len(self.columns)):
-                raise ValueError(f"{list(values)} needs one entry for each of the {len(self.columns)} columns")
+                raise ValueError(
+                    f"{list(values)} needs one entry for each of the {len(self.columns)} columns"
+                )
 
 
 class SweepSpec(Frozen, frozen=True):

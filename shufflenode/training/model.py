@@ -12,7 +12,7 @@ from shufflenode.architecture.summary import spell_trace
 from shufflenode.data.preprocess import Preprocess
 from shufflenode.errors import UserError
 from shufflenode.hashing import derive_seed
-from shufflenode.layers.fourier import use_fourier_convolutions
+from shufflenode.layers.fast_conv import add_biases_after_pooling, use_fast_convolutions
 from shufflenode.records.identity import check_network
 from shufflenode.records.record import Data
 from shufflenode.settings.experiment import Experiment
@@ -34,7 +34,9 @@ class Model(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(derive_seed(seed, "library"))
             if library:
-                self.network = LibraryNetwork(library, experiment.network.arch, len(data.classes), seed is not None)
+                self.network = LibraryNetwork(
+                    library, experiment.network.arch, len(data.classes), seed is not None
+                )
                 sites = f" with {experiment.network.arch} after {library.sites}" if library.sites else ""
                 self.description = library.name + sites
             else:
@@ -43,7 +45,10 @@ class Model(nn.Module):
                 self.description = spell_trace(self.steps)
                 if seed is not None:
                     fill_weights(self.network, experiment.recipe.fillers, seed)
-        self.loss_weights = [1.0, *(m.loss_weight for m in self.network.modules() if isinstance(m, AuxiliaryHead))]
+        self.loss_weights = [
+            1.0,
+            *(m.loss_weight for m in self.network.modules() if isinstance(m, AuxiliaryHead)),
+        ]
 
     def forward(self, images: Tensor) -> Tensor:
         return self.network(self.preprocess(images * 255 if images.is_floating_point() else images))
@@ -51,7 +56,9 @@ class Model(nn.Module):
     def use_fast_layers(self, device: torch.device, precision: str) -> None:
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         if device.type == "cpu" and precision == "fp32":
-            use_fourier_convolutions(self.network)
+            use_fast_convolutions(self.network)
+            if isinstance(self.network, nn.Sequential):
+                add_biases_after_pooling(self.network)
 
     def count_multiply_adds(self) -> int:
         if self.steps:
@@ -61,5 +68,7 @@ class Model(nn.Module):
                 self.eval()(torch.zeros(1, *self.image_shape))
         except (RuntimeError, AssertionError) as error:
             size = "x".join(map(str, self.image_shape[1:]))
-            raise UserError(f"{self.description} cannot take {size} images (see dataset.size): {error}") from error
+            raise UserError(
+                f"{self.description} cannot take {size} images (see dataset.size): {error}"
+            ) from error
         return counter.get_total_flops() // 2

@@ -29,7 +29,14 @@ class Classifier(LightningModule):
     """Lightning's batch is a span of steps; all randomness comes from the seed and the step."""
 
     def __init__(
-        self, model: Model, images: Images, recipe: Recipe, seed: int, seat: Seat, execution: Execution, work: int
+        self,
+        model: Model,
+        images: Images,
+        recipe: Recipe,
+        seed: int,
+        seat: Seat,
+        execution: Execution,
+        work: int,
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
@@ -73,13 +80,17 @@ class Classifier(LightningModule):
     def training_step(self, span: range) -> None:
         if self._batches is None:
             remaining = range(span.start, self.steps)
-            self._batches = self.images.shuffled(self.recipe.batch_size, self.seed, remaining, self.seat.rank, self.seat.ranks)
+            self._batches = self.images.shuffled(
+                self.recipe.batch_size, self.seed, remaining, self.seat.rank, self.seat.ranks
+            )
         metrics = torch.stack([self.take_step(step, next(self._batches)) for step in span])
         self.history.add(summed(metrics, self.seat).cpu() / self.seat.ranks)
 
     def _seed_step(self, step: int) -> None:
         device = self.images.device
-        own = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
+        own = (
+            torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
+        )
         own.manual_seed(derive_seed(self.seed, "step", step, self.seat.rank))
         if self._shared_draws is not None:
             self._shared_draws.manual_seed(derive_seed(self.seed, "shuffle", step))

@@ -17,7 +17,9 @@ def join(seat: Seat, device: torch.device) -> None:
         slurm = SLURMEnvironment(auto_requeue=False)
         os.environ |= {"MASTER_ADDR": slurm.main_address, "MASTER_PORT": str(slurm.main_port)}
     os.environ |= {"RANK": str(seat.rank), "WORLD_SIZE": str(seat.ranks)}
-    os.environ.setdefault("LOCAL_RANK", os.environ.get("SLURM_LOCALID", "0") if seat.rendezvous is None else str(seat.rank))
+    os.environ.setdefault(
+        "LOCAL_RANK", os.environ.get("SLURM_LOCALID", "0") if seat.rendezvous is None else str(seat.rank)
+    )
     backend = "nccl" if device.type == "cuda" else "gloo"
     distributed.init_process_group(backend, seat.rendezvous, rank=seat.rank, world_size=seat.ranks)
 

@@ -28,9 +28,20 @@ class Supervisor(Callback):
     """Holds a signal until the steps in hand are saved, then passes it to whoever owned it before."""
 
     def __init__(
-        self, module: Classifier, folder: Path, settings: Trainer, board: Board | None, score: Callable[[], Scores]
+        self,
+        module: Classifier,
+        folder: Path,
+        settings: Trainer,
+        board: Board | None,
+        score: Callable[[], Scores],
     ) -> None:
-        self.module, self.folder, self.settings, self.board, self.score = module, folder, settings, board, score
+        self.module, self.folder, self.settings, self.board, self.score = (
+            module,
+            folder,
+            settings,
+            board,
+            score,
+        )
         self.scoring_interval = ceil(module.recipe.epochs / settings.evaluations)
         in_main_thread = threading.current_thread() is threading.main_thread()
         self.owners = {number: signal.getsignal(number) for number in SIGNALS if in_main_thread}
@@ -54,7 +65,11 @@ class Supervisor(Callback):
         self.clock = now
         stop = self._signal_of_any_rank()
         if self.board:
-            patience = self.settings.checkpoint_max_seconds if steps_into_epoch else self.settings.checkpoint_min_seconds
+            patience = (
+                self.settings.checkpoint_max_seconds
+                if steps_into_epoch
+                else self.settings.checkpoint_min_seconds
+            )
             if stop or finished or now - self.saved >= patience:
                 save_checkpoint(self.folder, module)
                 self.saved = time.monotonic()
