@@ -30,10 +30,7 @@ def add_cross_links(chain: Chain, shape: Shape, ratio: float) -> Chain:
         options = {"maps": link.maps, "level": level, "interleave": link.reader_groups}
         after[link.join] = Layer("cross", options, origin)
     return tuple(
-        part
-        for index, layer in enumerate(chain)
-        for part in (before.get(index), layer, after.get(index))
-        if part
+        part for index, layer in enumerate(chain) for part in (before.get(index), layer, after.get(index)) if part
     )
 
 
@@ -61,9 +58,7 @@ def _links(chain: Chain, shape: Shape, ratio: float) -> list[_Link]:
                 links.append(_Link(previous, index, _join_place(chain, index), maps, groups))
             previous = index if takes_part else None
     if not links:
-        raise UserError(
-            "cross-level has nothing to link: the network needs three equal-sized levels in a row"
-        )
+        raise UserError("cross-level has nothing to link: the network needs three equal-sized levels in a row")
     return links
 
 

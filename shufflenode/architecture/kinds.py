@@ -25,15 +25,11 @@ def _whole(name: str, default: Any = REQUIRED, least: int = 1) -> Option:
 
 
 def _width(name: str) -> Option:
-    return Option(
-        name, f"a whole number from 1, or {CLASSES}", lambda v: v == CLASSES or _whole("").accepts(v)
-    )
+    return Option(name, f"a whole number from 1, or {CLASSES}", lambda v: v == CLASSES or _whole("").accepts(v))
 
 
 def _number(name: str, default: Any, most: float = 1) -> Option:
-    return Option(
-        name, f"between 0 and {most:g}", lambda v: type(v) in (int, float) and 0 <= v <= most, default
-    )
+    return Option(name, f"between 0 and {most:g}", lambda v: type(v) in (int, float) and 0 <= v <= most, default)
 
 
 def _flag(name: str) -> Option:

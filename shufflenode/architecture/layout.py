@@ -26,9 +26,7 @@ def lay_out(chain: Chain, shape: Shape, cross_level: float = 0, widen: float = 0
 
 def lay_out_stored(network: Network, shape: Shape, classes: int) -> Trace:
     """Lay out the string of an experiment, in which only the number of classes can still be open."""
-    steps = lay_out(
-        fill_defaults(parse(network.arch), Model(), classes), shape, network.cross_level, network.widen
-    )
+    steps = lay_out(fill_defaults(parse(network.arch), Model(), classes), shape, network.cross_level, network.widen)
     check_scores(steps, classes)
     return steps
 

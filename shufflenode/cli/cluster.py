@@ -42,9 +42,7 @@ def run_here(job: Job) -> float | None:
     rank, local_rank, ranks = outside_rank() or (0, 0, 1)
     settings = job.trainer
     if ranks != settings.devices * settings.num_nodes:
-        raise UserError(
-            f"{ranks} process(es) were started, which must equal trainer.devices x trainer.num_nodes"
-        )
+        raise UserError(f"{ranks} process(es) were started, which must equal trainer.devices x trainer.num_nodes")
     gpus = 0 if settings.accelerator == "cpu" else torch.cuda.device_count()
     if settings.accelerator == "gpu" and not gpus:
         raise UserError("this needs a GPU, but torch finds none")
@@ -60,11 +58,9 @@ def run_here(job: Job) -> float | None:
                 return None
             held.callback(lock.release)
             record = take_over(folder)
-        if record is None or ranks > 1:
-            if failure := attempt(
-                job, folder, Seat(threads, local_rank % gpus if gpus else None, rank, ranks)
-            ):
-                raise UserError(f"{folder.name} failed: {failure}")
+        seat = Seat(threads, local_rank % gpus if gpus else None, rank, ranks)
+        if (record is None or ranks > 1) and (failure := attempt(job, folder, seat)):
+            raise UserError(f"{folder.name} failed: {failure}")
     if rank:
         return None
     record = read_record(folder / RESULT)

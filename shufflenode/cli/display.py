@@ -22,9 +22,7 @@ class Display:
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         text = (TextColumn(f"{{task.{field}}}", markup=False) for field in ("description", "fields[detail]"))
         columns = (next(text), BarColumn(20), TaskProgressColumn(), next(text))
-        self.bars = Progress(
-            *columns, console=self.console, transient=True, disable=not self.console.is_terminal
-        )
+        self.bars = Progress(*columns, console=self.console, transient=True, disable=not self.console.is_terminal)
         self.whole = self.bars.add_task("all runs", total=1, detail="", visible=len(jobs) > 1)
         self.work = self.unstarted = sum(job.cost.flops for job in jobs)
         self.count, self.ended = len(jobs), 0
@@ -36,9 +34,7 @@ class Display:
         self.bars.start()
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         if self.console.is_terminal:
             self.bars.stop()
 
@@ -75,6 +71,4 @@ class Display:
         self.bars.update(self.whole, completed=done, detail=f"{self.ended}/{self.count} done{remaining}")
         if not self.console.is_terminal and time.monotonic() - self.logged > LOG_SECONDS:
             self.logged = time.monotonic()
-            self.say(
-                "; ".join(f"{t.description}: {t.fields['detail']}" for t in self.bars.tasks if t.visible)
-            )
+            self.say("; ".join(f"{t.description}: {t.fields['detail']}" for t in self.bars.tasks if t.visible))

@@ -30,12 +30,13 @@ def execute(
     title: str,
     overrides: Sequence[str],
     config_dir: Path | None,
+    variant: tuple[str, ...] = (),
 ) -> Executed:
     jobs = list({job.key: job for job in reversed(jobs)}.values())[::-1]
     runs_dir = Path(jobs[0].runs_dir)
     records = read_runs(runs_dir)
     pending = [job for job in jobs if job.key not in records]
-    write_plan(runs_dir, Plan(kind, title, [Planned(job.name, job.key, job.cost.flops) for job in jobs]))
+    write_plan(runs_dir, Plan(kind, title, [Planned(job.name, job.key, job.cost.flops) for job in jobs], variant))
     if not pending:
         return Executed(records, 0)
     if len(pending) < len(jobs):
@@ -46,9 +47,7 @@ def execute(
 
     failures = 0
     if launcher := launcher_overrides(overrides):
-        failures = run_through_launcher(
-            pending, launcher, ["--config-dir", str(config_dir)] if config_dir else []
-        )
+        failures = run_through_launcher(pending, launcher, ["--config-dir", str(config_dir)] if config_dir else [])
     elif place := outside_rank():
         for job in pending:
             run_here(job)

@@ -29,10 +29,7 @@ class Layouts:
     def table(self, name: str, overrides: Sequence[str]) -> Layout:
         spec = read_table(name, self.composer.config_dir)
         cells = [
-            [
-                self.cell([*row_overrides(name, row, column), *overrides])
-                for column in range(len(spec.columns))
-            ]
+            [self.cell([*row_overrides(name, row, column), *overrides]) for column in range(len(spec.columns))]
             for row in spec.rows
         ]
         variant = tuple(text for text in overrides if not is_neutral(text) and key_of(text) != "budget")
@@ -40,9 +37,7 @@ class Layouts:
 
 
 def row_overrides(table: str, row: Row, column: int) -> list[str]:
-    cell = [
-        f"experiment={name if '/' in name else f'{table}/{name}'}" for name in row.cells[column : column + 1]
-    ]
+    cell = [f"experiment={name if '/' in name else f'{table}/{name}'}" for name in row.cells[column : column + 1]]
     return [*cell, *map(quote, row.overrides)]
 
 

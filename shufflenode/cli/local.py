@@ -111,11 +111,7 @@ class _Scheduler:
             return self._end(slot, explain(error))
         steps = check_network(job.experiment, job.data.shape, len(job.data.classes))
         library = job.experiment.network.library
-        name = (
-            spell_trace(steps)
-            if steps
-            else f"{library.name if library else ''} {job.experiment.network.arch}"
-        )
+        name = spell_trace(steps) if steps else f"{library.name if library else ''} {job.experiment.network.arch}"
         recipe = job.experiment.recipe
         self.display.say(
             f"{slot.folder.name}: {name}; {recipe.epochs:g} epochs, batch {recipe.batch_size}, lr {recipe.lr:g}"
@@ -123,9 +119,7 @@ class _Scheduler:
         if steps and self.alone:
             self.display.say(summarise(steps))
         ranks = len(slot.gpus)
-        rendezvous = (
-            Path(slot.held.enter_context(TemporaryDirectory()), "ranks").as_uri() if ranks > 1 else None
-        )
+        rendezvous = Path(slot.held.enter_context(TemporaryDirectory()), "ranks").as_uri() if ranks > 1 else None
         seats = [Seat(self.threads, gpu, rank, ranks, rendezvous) for rank, gpu in enumerate(slot.gpus)]
         for _ in range(2):  # a worker can have been killed while it was idle
             slot.workers = slot.workers or [Worker() for _ in seats]

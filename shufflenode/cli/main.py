@@ -15,7 +15,7 @@ COMMANDS = {
     "train": ("train", "train one run, or a sweep with -m (a Hydra application)"),
     "sweep": ("train", "run one of the ready sweeps"),
     "compare": ("table", "the paper's six-way comparison, for any data and network"),
-    "figure2": ("figure2", "inter-class separation on MNIST"),
+    "figure2": ("table", "inter-class separation on MNIST"),
     "tables": ("collect", "regenerate the tables from records; trains nothing"),
     "report": ("collect", "sweeps, verdicts and one HTML page"),
     "status": ("status", "what is done, running, failed and missing"),

@@ -65,9 +65,7 @@ def plan_job(request: Request) -> Job:
     prepared = _prepare_once(dataset, size, config.data_dir, config.cache_dir)
     steps = _check_once(experiment, prepared.shape, len(prepared.classes))
     label = dataset.name if dataset.images else Path(prepared.source).resolve().name
-    data = Data(
-        label, prepared.fingerprint, is_official(dataset, size, prepared), prepared.shape, prepared.classes
-    )
+    data = Data(label, prepared.fingerprint, is_official(dataset, size, prepared), prepared.shape, prepared.classes)
     overrides = tuple(override for override in request.overrides if not is_neutral(override))
     return Job(
         experiment=experiment,

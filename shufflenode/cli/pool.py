@@ -105,9 +105,7 @@ def size_pool(jobs: Sequence[Job]) -> Sizing:
     count = max(1, min(settings.workers or fitting, len(jobs)))
     threads = settings.threads or max(1, cores // (count * devices))
     groups = max(1, gpus // devices)
-    slots = [
-        [slot % groups * devices + rank if gpus else None for rank in range(devices)] for slot in range(count)
-    ]
+    slots = [[slot % groups * devices + rank if gpus else None for rank in range(devices)] for slot in range(count)]
     return Sizing(slots, threads, flops * devices * (1 if gpus else threads))
 
 

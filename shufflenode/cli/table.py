@@ -16,22 +16,16 @@ from shufflenode.cli.execution import execute
 from shufflenode.cli.layouts import Layouts, check_rows_differ
 from shufflenode.cli.planning import MAX_RUNS, check_before_data, check_overrides_are_read, plan_job
 from shufflenode.errors import UserError
-from shufflenode.report.formats import write_table
+from shufflenode.records.identity import reads
+from shufflenode.report.formats import results_folder, write_table
 from shufflenode.report.results import Results
 from shufflenode.report.table import Layout, Table, fill_table
 from shufflenode.settings.compose import Composer
 from shufflenode.settings.locations import REFERENCE_RECORDS
 from shufflenode.settings.overrides import key_of
-from shufflenode.settings.schema import Config, Count
+from shufflenode.settings.schema import Count
 
 COMPARE_RATE = 0.2
-
-
-def results_folder(config: Config) -> Path:
-    folder = Path(config.results_dir).expanduser()
-    if (folder / "records").is_dir() and folder.resolve().name == "reference":
-        raise UserError(f"{folder} holds the reference results: choose another results_dir")
-    return folder
 
 
 def train_table(
@@ -45,9 +39,7 @@ def train_table(
     """Give the filled table, and the number of runs that failed."""
     cells = layout.flat(optional)
     if seeds * len(cells) > MAX_RUNS:
-        raise UserError(
-            f"{seeds * len(cells):,} runs are more than the limit of {MAX_RUNS:,} for one command"
-        )
+        raise UserError(f"{seeds * len(cells):,} runs are more than the limit of {MAX_RUNS:,} for one command")
     check_overrides_are_read([cell.request for cell in cells], overrides)
     check_rows_differ(layout)
     for cell in cells:
@@ -59,7 +51,8 @@ def train_table(
     title = " ".join(
         [layout.name, f"budget={layout.budget}", *layout.variant, *(f"({d.label})" for d in data.values())]
     )
-    executed = execute(jobs, "table", title, overrides, config_dir)
+    variant = (layout.name, f"budget={layout.budget}", *layout.variant) if layout.variant else ()
+    executed = execute(jobs, "table", title, overrides, config_dir, variant)
     results = Results.of_runs(Path(jobs[0].runs_dir), executed.records)
     ours = Results.of_reference(REFERENCE_RECORDS) if reference else None
     return fill_table(layout, results, data, ours, optional), executed.failures
@@ -86,12 +79,14 @@ def table(arguments: Sequence[str]) -> None:
         layout, seeds or layout.spec.seeds, overrides, options.config_dir, optional, reference
     )
     print(write_table(filled, folder))
+    if filled.shows_separation:
+        from shufflenode.report.figures import write_heat_maps
+
+        print(f"Heat maps written to {write_heat_maps(filled, folder)}")
     fail_if_any(failures)
 
 
 def _add_default_rate(composer: Composer, overrides: list[str]) -> None:
-    from shufflenode.records.identity import reads
-
     request = composer.compose([*overrides, "method=cms"])
     if request.config.rate is None and reads(request, "rate"):
         overrides.append(f"rate={COMPARE_RATE}")
@@ -99,3 +94,7 @@ def _add_default_rate(composer: Composer, overrides: list[str]) -> None:
 
 def compare(arguments: Sequence[str]) -> None:
     table(["compare", *arguments])
+
+
+def figure2(arguments: Sequence[str]) -> None:
+    table(["figure2", *arguments])

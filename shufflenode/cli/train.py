@@ -59,9 +59,7 @@ def _gather_or_run(gathered: list[Callable[[], Request]], config: DictConfig) ->
     hydra = HydraConfig.get()
     request = partial(to_request, config, hydra.runtime.choices.get("experiment"), hydra.overrides.task)
     plug_ins = (hydra.launcher._target_, hydra.sweeper._target_)
-    if str(hydra.mode).endswith("MULTIRUN") and not all(
-        name.startswith("hydra._internal") for name in plug_ins
-    ):
+    if str(hydra.mode).endswith("MULTIRUN") and not all(name.startswith("hydra._internal") for name in plug_ins):
         from shufflenode.cli.cluster import run_here
 
         return run_here(plan_job(request()))
@@ -70,9 +68,7 @@ def _gather_or_run(gathered: list[Callable[[], Request]], config: DictConfig) ->
 
 
 def sweep(arguments: Sequence[str]) -> None:
-    parser = new_parser(
-        "sweep", "Run a sweep from experiments/sweeps/, such as: shufflenode sweep ratio budget=short"
-    )
+    parser = new_parser("sweep", "Run a sweep from experiments/sweeps/, such as: shufflenode sweep ratio budget=short")
     parser.add_argument("sweep")
     options = parse_with_overrides(parser, arguments)
     spec = read_sweep(options.sweep, options.config_dir)

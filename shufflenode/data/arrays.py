@@ -34,9 +34,7 @@ def read_torchvision(dataset: Dataset, data_dir: Path) -> Contents:
                 images[split], labels[split] = part.data, part.targets
         except (RuntimeError, ValueError, AssertionError, EOFError) as error:
             folder = data_dir / dataset.folder
-            raise UserError(
-                f"the files in {folder} are damaged: delete the folder to fetch them again"
-            ) from error
+            raise UserError(f"the files in {folder} are damaged: delete the folder to fetch them again") from error
     names = getattr(part, "classes", None) if dataset.reader != "MNIST" else None
     return _checked(images, labels, names, dataset, data_dir / dataset.folder)
 
@@ -46,9 +44,7 @@ def read_mnist_sample(dataset: Dataset) -> Contents:
     held_out = np.arange(len(digits)) % SAMPLE_TEST_EVERY == 0
     masks = {"train": ~held_out, "test": held_out}
     images = {split: pixels[mask].reshape(-1, 28, 28) for split, mask in masks.items()}
-    return _checked(
-        images, {split: digits[mask] for split, mask in masks.items()}, None, dataset, Path("mlxtend")
-    )
+    return _checked(images, {split: digits[mask] for split, mask in masks.items()}, None, dataset, Path("mlxtend"))
 
 
 def read_npz(path: Path, dataset: Dataset) -> Contents:
@@ -67,16 +63,12 @@ def read_npz(path: Path, dataset: Dataset) -> Contents:
     return _checked(images, labels, arrays.get("classes"), dataset, path)
 
 
-def _checked(
-    images: dict[str, Any], labels: dict[str, Any], names: Any, dataset: Dataset, origin: Path
-) -> Contents:
+def _checked(images: dict[str, Any], labels: dict[str, Any], names: Any, dataset: Dataset, origin: Path) -> Contents:
     pixels = {split: _as_pixels(np.asarray(array), f"{origin}, {split}") for split, array in images.items()}
     labels = {split: np.asarray(array) for split, array in labels.items()}
     for split, array in pixels.items():
         if labels[split].shape not in ((len(array),), (len(array), 1)):
-            raise UserError(
-                f"{origin}, {split}: {len(array)} images, but labels of shape {labels[split].shape}"
-            )
+            raise UserError(f"{origin}, {split}: {len(array)} images, but labels of shape {labels[split].shape}")
         if array.shape[1:] != pixels["train"].shape[1:]:
             raise UserError(f"{origin}: the train and {split} images differ in shape")
     height, width, channels = pixels["train"].shape[1:]

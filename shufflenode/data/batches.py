@@ -55,9 +55,7 @@ class Images:
         share = torch.arange(len(self), device=self.index_device)[rank::ranks]
         return self._fetch((indices, None) for indices in share.split(batch_size) if len(indices))
 
-    def shuffled(
-        self, batch_size: int, seed: int, steps: range, rank: int = 0, ranks: int = 1
-    ) -> Iterator[Batch]:
+    def shuffled(self, batch_size: int, seed: int, steps: range, rank: int = 0, ranks: int = 1) -> Iterator[Batch]:
         """Yield this rank's part of the batch of each step; a step's batch depends on the seed alone."""
 
         def draw() -> Iterator[tuple[Tensor, Tensor]]:
@@ -92,9 +90,7 @@ class Images:
 
     def _read(self, rows: Tensor) -> Tensor:
         """Read rather than map the file, so that resident memory does not grow with it."""
-        pixels = torch.empty(
-            len(rows), *self.row_shape, dtype=torch.uint8, pin_memory=self.device.type == "cuda"
-        )
+        pixels = torch.empty(len(rows), *self.row_shape, dtype=torch.uint8, pin_memory=self.device.type == "cuda")
         with self.path.open("rb", buffering=0) as file:
             for row, image in zip(rows.tolist(), pixels.numpy(), strict=True):
                 file.seek(row * image.size)

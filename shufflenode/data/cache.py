@@ -23,10 +23,7 @@ from shufflenode.settings.schema import Dataset
 def prepare(dataset: Dataset, size: int | None, data_dir: str, cache_dir: str | None) -> Prepared:
     source = find_source(dataset, Path(data_dir).expanduser())
     root = Path(cache_dir).expanduser().absolute() if cache_dir else user_cache_path("shufflenode")
-    store = (
-        root
-        / f"{dataset.name}-{digest(str(source.location.resolve()), size, dataset.shape, dataset.classes)}"
-    )
+    store = root / f"{dataset.name}-{digest(str(source.location.resolve()), size, dataset.shape, dataset.classes)}"
     folder = store / f"index-{_signature(source)}"
     if (data := _read(folder)) is None:
         store.mkdir(parents=True, exist_ok=True)
@@ -53,9 +50,7 @@ def _signature(source: Source) -> str:
             signature.update(b"\0")
         else:
             status = path.stat()
-            signature.update(
-                repr((path.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
-            )
+            signature.update(repr((path.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
 
     for path in source.watched:
         add(path)
@@ -68,9 +63,7 @@ def _read(folder: Path) -> Prepared | None:
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     whole = (pixels := pixels_file(folder.parent, data.shape)).exists() and (folder / "splits.npz").exists()
-    return (
-        data if whole and pixels.stat().st_size >= sum(data.counts.values()) * np.prod(data.shape) else None
-    )
+    return data if whole and pixels.stat().st_size >= sum(data.counts.values()) * np.prod(data.shape) else None
 
 
 def _fill(folder: Path, source: Source, dataset: Dataset, size: int | None) -> Prepared:
@@ -85,9 +78,7 @@ def _fill(folder: Path, source: Source, dataset: Dataset, size: int | None) -> P
         splits[name] = Rows(rows[part], labels).take(np.lexsort((labels, hashes[part])))
     if "test" not in splits:  # as for ImageNet, a lone val/ is what gets reported
         lone = splits.pop("val", None)
-        splits["train"], splits["test"] = (
-            (splits["train"], lone) if lone else cut(splits["train"], TEST_SHARE)
-        )
+        splits["train"], splits["test"] = (splits["train"], lone) if lone else cut(splits["train"], TEST_SHARE)
     hash_of_row = np.zeros(rows.max() + 1, "<u8")
     hash_of_row[rows] = hashes
     fingerprint = digest(

@@ -44,9 +44,7 @@ def _obtain(archive: Archive, dataset: Dataset, data_dir: Path) -> Path:
     # MNIST and Fashion-MNIST use the same file names, so single files go into their own folder.
     folder = data_dir if _is_tar(archive.file) else home
     if folder / archive.file in present:
-        raise UserError(
-            f"{folder / archive.file} is damaged or incomplete: replace it, or delete it to download it"
-        )
+        raise UserError(f"{folder / archive.file} is damaged or incomplete: replace it, or delete it to download it")
     pooch.get_logger().setLevel("ERROR")
     failures = []
     for mirror in dataset.mirrors:
@@ -60,9 +58,7 @@ def _obtain(archive: Archive, dataset: Dataset, data_dir: Path) -> Path:
         except OSError as error:
             status = getattr(getattr(error, "response", None), "status_code", None)
             failures.append(f"{mirror}: {status or error.strerror or type(error).__name__}")
-    raise UserError(
-        "\n  ".join([f"could not download {archive.file}; put it in {folder} and run again", *failures])
-    )
+    raise UserError("\n  ".join([f"could not download {archive.file}; put it in {folder} and run again", *failures]))
 
 
 def _is_tar(name: str) -> bool:

@@ -51,9 +51,7 @@ def class_folders(folder: Path) -> Labelled:
     if not classes:
         raise UserError(f"{folder} has no class folders: put each class's images in a folder of its own")
     if len(classes) == 1:
-        raise UserError(
-            f"{folder} holds only {classes[0].name}/, which would be the one class: is it a wrapper?"
-        )
+        raise UserError(f"{folder} holds only {classes[0].name}/, which would be the one class: is it a wrapper?")
     if loose := [entry.path for entry in found if entry.is_file() and is_image_name(entry.name)]:
         raise UserError(f"{loose[0]} is in no class folder, so it has no label")
     labelled: Labelled = []
@@ -73,9 +71,7 @@ def read_folder(root: Path) -> Contents:
     splits = {SPLIT_NAMES[folder.name.lower()]: folder for folder in named}
     if len(splits) < len(named):
         raise UserError(f"{root} has two folders for one split: {', '.join(folder.name for folder in named)}")
-    return to_contents(
-        {split: class_folders(path) for split, path in (splits or {"train": root}).items()}, root
-    )
+    return to_contents({split: class_folders(path) for split, path in (splits or {"train": root}).items()}, root)
 
 
 def to_contents(splits: dict[str, Labelled], origin: Path) -> Contents:
@@ -84,9 +80,7 @@ def to_contents(splits: dict[str, Labelled], origin: Path) -> Contents:
     classes = sorted({label for _, label in splits["train"]})
     for split, labelled in splits.items():
         if differing := sorted({label for _, label in labelled}.symmetric_difference(classes)):
-            raise UserError(
-                f"{origin}: the classes of train and {split} differ in {', '.join(differing[:8])}"
-            )
+            raise UserError(f"{origin}: the classes of train and {split} differ in {', '.join(differing[:8])}")
     index = {name: number for number, name in enumerate(classes)}
     return Contents(
         {split: [picture for picture, _ in labelled] for split, labelled in splits.items()},

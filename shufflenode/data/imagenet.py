@@ -74,9 +74,7 @@ def _val(val: Path, labels: Path | None) -> Labelled:
     if val.is_dir() and any(entry.is_dir() for entry in entries(val)):
         return class_folders(val)
     if labels is None:
-        raise UserError(
-            f"{val} has no class folders, so it needs {DEVKIT}.tar.gz or {KAGGLE_LABELS} beside it"
-        )
+        raise UserError(f"{val} has no class folders, so it needs {DEVKIT}.tar.gz or {KAGGLE_LABELS} beside it")
     if val.is_dir():
         pictures = [Picture(file) for file in image_files(val)]
     else:
@@ -111,6 +109,4 @@ def _devkit_labels(devkit: Path) -> dict[str, str]:
     meta, truth = (files[name] for name in DEVKIT_FILES)
     synsets = loadmat(BytesIO(meta), squeeze_me=True)["synsets"]
     wnids = {int(synset["ILSVRC2012_ID"]): str(synset["WNID"]) for synset in synsets}
-    return {
-        f"ILSVRC2012_val_{n:08d}": wnids[int(class_id)] for n, class_id in enumerate(truth.split(), start=1)
-    }
+    return {f"ILSVRC2012_val_{n:08d}": wnids[int(class_id)] for n, class_id in enumerate(truth.split(), start=1)}

@@ -37,9 +37,7 @@ def read_label_csv(path: Path) -> Contents:
         if not split:
             raise UserError(f"{where}: the split must be train, val or test, not {row['split']!r}")
         if spellings.setdefault(label.casefold(), label) != label:
-            raise UserError(
-                f"{where}: {label!r} and {spellings[label.casefold()]!r} differ only in case; use one"
-            )
+            raise UserError(f"{where}: {label!r} and {spellings[label.casefold()]!r} differ only in case; use one")
         if file not in seen:
             splits[split].append((Picture(str(file)), label))
         if seen.setdefault(file, (label, split)) != (label, split):
@@ -69,9 +67,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _layout(text: str, path: Path) -> tuple[str, int, dict[str, int], int]:
     """Find the delimiter, the first row of data, the columns and their number."""
     for delimiter in ",;\t|":
-        top = list(
-            islice(csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True), HEADER_SEARCH_ROWS)
-        )
+        top = list(islice(csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True), HEADER_SEARCH_ROWS))
         for number, row in enumerate(top):
             if {"file", "label"} <= _columns(row, path).keys():
                 return delimiter, number + 1, _columns(row), len(row)
@@ -87,9 +83,7 @@ def _columns(row: list[str], header_of: Path | None = None) -> dict[str, int]:
         places = [i for i, word in enumerate(words) if word == name]
         places = places or [i for i, word in enumerate(words) if word in headings]
         if header_of and len(places) > 1:
-            raise UserError(
-                f"{header_of}: {' and '.join(row[i] for i in places)} could each be the {name} column"
-            )
+            raise UserError(f"{header_of}: {' and '.join(row[i] for i in places)} could each be the {name} column")
         if places:
             columns[name] = places[0]
     return columns

@@ -43,18 +43,12 @@ def store_arrays(arrays: Iterable[np.ndarray], shape: tuple[int, ...], pixels: P
     return np.array(hashes, np.uint64)
 
 
-def store_pictures(
-    pictures: list[Picture], shape: tuple[int, ...], pixels: Path
-) -> tuple[np.ndarray, np.ndarray]:
+def store_pictures(pictures: list[Picture], shape: tuple[int, ...], pixels: Path) -> tuple[np.ndarray, np.ndarray]:
     """Decode the pictures that the file lacks, and give each one's row and content hash."""
     journal, row_bytes = pixels.with_suffix(".journal"), prod(shape)
     stamps = [_stamp(picture) for picture in pictures]
     stored = pixels.stat().st_size // row_bytes if pixels.exists() and journal.exists() else 0
-    done = (
-        np.fromfile(journal, JOURNAL, min(stored, journal.stat().st_size // JOURNAL.itemsize))
-        if stored
-        else []
-    )
+    done = np.fromfile(journal, JOURNAL, min(stored, journal.stat().st_size // JOURNAL.itemsize)) if stored else []
     rows = {entry["stamp"].tobytes(): row for row, entry in enumerate(done)}
     if 2 * sum(stamp in rows for stamp in stamps) <= len(rows):  # mostly stale, so start a new file
         rows = {}
@@ -76,14 +70,9 @@ def forget_rows(pixels: Path) -> None:
 
 
 def _stamp(picture: Picture) -> bytes:
-    status = os.stat(picture.path)  # noqa: PTH116 - a Path costs more than the call, a million times over
-    facts = (
-        os.path.abspath(picture.path),
-        picture.offset,
-        status.st_size,
-        status.st_mtime_ns,
-        status.st_ctime_ns,
-    )
+    path = Path(picture.path).absolute()
+    status = path.stat()
+    facts = (str(path), picture.offset, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     return blake2b(repr(facts).encode(), digest_size=16).digest()
 
 

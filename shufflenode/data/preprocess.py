@@ -67,9 +67,7 @@ class Preprocess(nn.Module):
             columns = torch.where(draws[:, 2:3] < 0.5, columns.flip(0), columns)
         first_row = torch.arange(samples, device=pixels.device)[:, None] * height
         strips = pixels.reshape(-1, width * channels).index_select(0, (first_row + top + rows).flatten())
-        values = (
-            (left + columns)[:, :, None] * channels + torch.arange(channels, device=pixels.device)
-        ).flatten(1)
+        values = ((left + columns)[:, :, None] * channels + torch.arange(channels, device=pixels.device)).flatten(1)
         cropped = strips.view(samples, len(rows), -1).gather(2, values[:, None].expand(-1, len(rows), -1))
         return cropped.view(samples, *self.output, channels).permute(0, 3, 1, 2)
 
@@ -77,9 +75,7 @@ class Preprocess(nn.Module):
         """The centre and four corners, each also mirrored; with no crop, corners of the padded image."""
         pixels = self.normalise(images)
         corners = [(top, left, 1.0) for top in (0.0, 0.9999) for left in (0.0, 0.9999)]
-        views = [
-            self.crop_and_mirror(pixels, pixels.new_tensor([draw]).expand(len(pixels), 3)) for draw in corners
-        ]
+        views = [self.crop_and_mirror(pixels, pixels.new_tensor([draw]).expand(len(pixels), 3)) for draw in corners]
         views.append(self(images))
         return views + [view.flip(3) for view in views if self.mirror]
 

@@ -32,9 +32,7 @@ def find_source(dataset: Dataset, data_dir: Path) -> Source:
     folder = data_dir / dataset.folder
     if dataset.reader == "folder":
         return _own_data(folder, dataset)
-    return Source(
-        folder, [folder / name for name in dataset.files], lambda: read_torchvision(dataset, data_dir)
-    )
+    return Source(folder, [folder / name for name in dataset.files], lambda: read_torchvision(dataset, data_dir))
 
 
 def _own_data(path: Path, dataset: Dataset) -> Source:

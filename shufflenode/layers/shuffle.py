@@ -62,9 +62,7 @@ def _bernoulli(shape: tuple[int, ...], rate: float, x: Tensor, generator: Genera
     return torch.rand(shape, device=x.device, dtype=torch.float32, generator=generator) < rate
 
 
-def _shuffle(
-    x: Tensor, rate: float, per_sample: bool, generator: Generator | None, across_maps: bool
-) -> Tensor:
+def _shuffle(x: Tensor, rate: float, per_sample: bool, generator: Generator | None, across_maps: bool) -> Tensor:
     samples, maps, height, width = x.shape
     draws = samples if per_sample else 1
     moved, masked = (maps, height * width) if across_maps else (height * width, maps)

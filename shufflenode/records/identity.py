@@ -96,9 +96,7 @@ def check_network(experiment: Experiment, image: Shape, classes: int) -> Trace |
     size, crop = experiment.inputs.size, experiment.inputs.crop
     image = (image[0], size, size) if size else image
     if crop and crop > min(image[1:]):
-        raise UserError(
-            f"the model crops {crop}x{crop}, but the images are {image[1]}x{image[2]}: set dataset.size"
-        )
+        raise UserError(f"the model crops {crop}x{crop}, but the images are {image[1]}x{image[2]}: set dataset.size")
     if experiment.recipe.input == "whiten" and prod(image) > MAX_WHITENED_VALUES:
         raise UserError("images above 3x64x64 are too large to whiten: set recipe.input=standardise")
     if experiment.network.library:

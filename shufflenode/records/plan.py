@@ -22,6 +22,7 @@ class Plan(Struct, frozen=True):
     kind: Literal["table", "sweep", "run"]
     title: str
     runs: list[Planned]
+    variant: tuple[str, ...] = ()  # for a table variant: its name, then the overrides that make it again
 
 
 def write_plan(runs_dir: Path, plan: Plan) -> None:

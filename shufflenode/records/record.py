@@ -105,9 +105,7 @@ class RunKey(Struct, frozen=True):
 def encode_record(record: Record) -> bytes:
     """One line for each top-level field: readable, and small enough to keep in git."""
     fields = msgspec.to_builtins(record).items()
-    return b"{\n%s\n}\n" % b",\n".join(
-        b' "%s": %s' % (name.encode(), msgspec.json.encode(v)) for name, v in fields
-    )
+    return b"{\n%s\n}\n" % b",\n".join(b' "%s": %s' % (name.encode(), msgspec.json.encode(v)) for name, v in fields)
 
 
 class _Versioned(Struct):
@@ -121,9 +119,7 @@ def read_record(path: Path) -> Record:
         if version > FORMAT:
             raise UserError(f"{path} has record format {version}: upgrade shufflenode to read it")
         for step in range(version, FORMAT):
-            content = msgspec.json.encode(
-                MIGRATIONS[step](msgspec.json.decode(content)) | {"format": step + 1}
-            )
+            content = msgspec.json.encode(MIGRATIONS[step](msgspec.json.decode(content)) | {"format": step + 1})
         record = msgspec.json.decode(content, type=Record)
     except (msgspec.DecodeError, UnicodeDecodeError, KeyError) as error:
         raise DamagedFile(f"{path} is damaged ({error})") from error

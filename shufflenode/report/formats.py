@@ -7,9 +7,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from shufflenode.errors import UserError
 from shufflenode.files import write_atomically
 from shufflenode.report.statistics import estimate, paired_differences
 from shufflenode.report.table import Entry, Table, network_size
+from shufflenode.settings.schema import Config
 
 Grid = tuple[list[str], list[list[str]]]
 LATEX = {
@@ -64,11 +66,7 @@ def as_text(heading: str, notes: list[str], cells: Grid) -> str:
 
 def as_markdown(heading: str, notes: list[str], cells: Grid) -> str:
     def escape(text: str) -> str:
-        return (
-            re.sub(r"([\\`*_\[\]|#])", r"\\\1", " ".join(text.split()))
-            .replace("&", "&amp;")
-            .replace("<", "&lt;")
-        )
+        return re.sub(r"([\\`*_\[\]|#])", r"\\\1", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
 
     headers, *rows = [[escape(text) for text in row] for row in (cells[0], *cells[1])]
     body = tabulate(rows, headers, "github", disable_numparse=True)
@@ -90,13 +88,14 @@ def as_latex(heading: str, notes: list[str], cells: Grid) -> str:
     return "\n".join([*opening, *body, r"\end{tabular}", r"\end{table}", ""])
 
 
-def as_csv(rows: list[dict[str, object]]) -> str:
-    def inert(value: object) -> object:
-        """Keep a spreadsheet from reading a label as a formula."""
-        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-            return f"'{value}"
-        return round(value, 4) if isinstance(value, float) else value
+def inert(value: object) -> object:
+    """Keep a spreadsheet from reading a label as a formula."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return value if re.fullmatch(r"[-+][\d.]+", value) else f"'{value}"
+    return float(f"{value:.8g}") if isinstance(value, float) else value
 
+
+def as_csv(rows: list[dict[str, object]]) -> str:
     text = StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([map(inert, row) for row in (rows[0], *(row.values() for row in rows))])
@@ -121,6 +120,13 @@ def _csv_rows(table: Table) -> list[dict[str, object]]:
         for row, entries in table.rows
         for entry in entries
     ]
+
+
+def results_folder(config: Config) -> Path:
+    folder = Path(config.results_dir).expanduser()
+    if (folder / "records").is_dir() and folder.resolve().name == "reference":
+        raise UserError(f"{folder} holds the reference results: choose another results_dir")
+    return folder
 
 
 def write_table(table: Table, folder: Path) -> str:

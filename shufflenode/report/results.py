@@ -12,14 +12,20 @@ from shufflenode.records.folder import FAILURE
 from shufflenode.records.record import RESULT, Record, RunKey, read_records, read_runs
 from shufflenode.settings.specs import Metric
 
+SEPARATION_LAYERS = {"separation": "conv", "separation_fc": "fc"}
+
+
+def digits_of(metric: Metric) -> int:
+    return 3 if metric in SEPARATION_LAYERS else 2
+
 
 def mean_correlation(matrix: list[list[float]]) -> float:
     return fmean(value for i, row in enumerate(matrix) for j, value in enumerate(row) if i != j)
 
 
 def measure(record: Record, metric: Metric) -> float | None:
-    if metric == "separation":
-        matrix = record.class_correlations.get("conv")
+    if metric in SEPARATION_LAYERS:
+        matrix = record.class_correlations.get(SEPARATION_LAYERS[metric])
         return mean_correlation(matrix) if matrix else None
     error = record.score("top5_error" if metric == "top5" else "error")
     return error if metric == "error" else 100 - error
@@ -47,7 +53,8 @@ class Outcome:
         values = list(self.values(metric).values())
         return fmean(values) if values else None, stdev(values) if len(values) > 1 else None
 
-    def spell(self, metric: Metric = "error", digits: int = 2) -> str:
+    def spell(self, metric: Metric = "error") -> str:
+        digits = digits_of(metric)
         mean, sd = self.mean_and_sd(metric)
         troubles = [f"{n} {what}" for n, what in ((self.diverged, "diverged"), (self.failed, "failed")) if n]
         if mean is None:
@@ -62,9 +69,7 @@ class Results:
         self._groups: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
         for key, record in sorted(self.records.items(), key=lambda item: item[0].seed):
             self._groups[key.settings][key.data].append(record)
-        self._failed = Counter(
-            path.parent.name.rpartition("-seed")[0].rpartition("-")[2] for path in failures
-        )
+        self._failed = Counter(path.parent.name.rpartition("-seed")[0].rpartition("-")[2] for path in failures)
 
     @classmethod
     def of_runs(cls, runs_dir: Path, records: dict[RunKey, tuple[Path, Record]] | None = None) -> "Results":

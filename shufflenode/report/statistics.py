@@ -15,10 +15,9 @@ class Estimate:
     mean: float
     margin: float | None
 
-    def spell(self, sign: str = "") -> str:
-        if self.margin is None:
-            return f"{self.mean:{sign}.2f}"
-        return f"{self.mean:{sign}.2f} [{self.mean - self.margin:{sign}.2f}, {self.mean + self.margin:{sign}.2f}]"
+    def spell(self, sign: str = "", digits: int = 2) -> str:
+        mean, low, high = (f"{self.mean + side * (self.margin or 0):{sign}.{digits}f}" for side in (0, -1, 1))
+        return mean if self.margin is None else f"{mean} [{low}, {high}]"
 
 
 def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
@@ -34,9 +33,7 @@ def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
         return Estimate(mean, None)
     from scipy.special import stdtrit
 
-    freedom = sum(shares) ** 2 / sum(
-        s**2 / (len(values) - 1) for s, values in zip(shares, strata, strict=True)
-    )
+    freedom = sum(shares) ** 2 / sum(s**2 / (len(values) - 1) for s, values in zip(shares, strata, strict=True))
     return Estimate(mean, float(stdtrit(freedom, 1 - level / 2)) * sqrt(sum(shares)) / len(strata))
 
 

@@ -39,9 +39,7 @@ class Sweep:
         return min(sound, key=lambda setting: setting.outcome.mean_and_sd()[0] or 0)
 
     def name(self, setting: Setting) -> str:
-        return " ".join(
-            f"{key}={spell_value(value)}" for key, value in zip(self.varied, setting.values, strict=True)
-        )
+        return " ".join(f"{key}={spell_value(value)}" for key, value in zip(self.varied, setting.values, strict=True))
 
     @property
     def notes(self) -> list[str]:
@@ -56,6 +54,20 @@ class Sweep:
         elif self.split != "val" and len(self.settings) > 1:
             notes.append("No best setting is picked from test scores; sweep with evaluate_on=val for that.")
         return notes
+
+    @property
+    def rows(self) -> list[dict[str, object]]:
+        return [
+            {
+                **{key: spell_value(value) for key, value in zip(self.varied, s.values, strict=True)},
+                **dict(zip(("mean", "sd"), s.outcome.mean_and_sd(), strict=True)),
+                "margin95": s.estimate.margin if s.estimate else None,
+                "n": len(s.outcome.finished),
+                "diverged": s.outcome.diverged,
+                "split": self.split,
+            }
+            for s in self.settings
+        ]
 
     @property
     def grid(self) -> Grid:
@@ -78,19 +90,13 @@ def summarise_sweep(title: str, keys: Iterable[RunKey], results: Results) -> lis
     groups: dict[tuple[str, str], dict[str, Outcome]] = defaultdict(dict)
     for key in keys:
         if record := results.records.get(key):
-            groups[key.data, record.settings.evaluate_on][key.settings] = results.outcome(
-                key.settings, key.data
-            )
+            groups[key.data, record.settings.evaluate_on][key.settings] = results.outcome(key.settings, key.data)
     missing = sum(key not in results.records for key in keys)
     sweeps = []
     for (_, split), outcomes in groups.items():
         columns = _varied(outcomes)
-        settings = [
-            Setting(tuple(v[i] for v in columns.values()), o) for i, o in enumerate(outcomes.values())
-        ]
-        settings.sort(
-            key=lambda s: [(0, v, "") if type(v) in (int, float) else (1, 0, str(v)) for v in s.values]
-        )
+        settings = [Setting(tuple(v[i] for v in columns.values()), o) for i, o in enumerate(outcomes.values())]
+        settings.sort(key=lambda s: [(0, v, "") if type(v) in (int, float) else (1, 0, str(v)) for v in s.values])
         sweeps.append(Sweep(title, list(columns), settings, split, missing))
     return sweeps
 

@@ -40,9 +40,7 @@ class Layout:
 
     def flat(self, optional: bool = True) -> list[Cell]:
         rows = zip(self.spec.rows, self.cells, strict=True)
-        return list(
-            {c.settings: c for row, cells in rows if optional or not row.optional for c in cells}.values()
-        )
+        return list({c.settings: c for row, cells in rows if optional or not row.optional for c in cells}.values())
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,10 @@ class Table:
         return bool(self.layout.variant) or not all(data.official for data in self.data.values())
 
     @property
+    def shows_separation(self) -> bool:
+        return "separation" in self.layout.spec.metrics
+
+    @property
     def stem(self) -> str:
         """Only the paper budget on the official data gets the bare name, so nothing else overwrites it."""
         layout = self.layout
@@ -77,9 +79,7 @@ class Table:
 
     @property
     def heading(self) -> str:
-        return (
-            f"{self.layout.spec.title}{' (variant)' if self.is_variant else ''}: {self.layout.spec.caption}"
-        )
+        return f"{self.layout.spec.title}{' (variant)' if self.is_variant else ''}: {self.layout.spec.caption}"
 
     @property
     def data_label(self) -> str:
@@ -104,7 +104,8 @@ class Table:
         notes = [f"Budget: {layout.budget}. Data: {self.data_label}."]
         if layout.variant:
             notes.append(f"Overrides: {' '.join(layout.variant)}")
-        notes.append(f"Ours: mean ± sample sd over n seeds, on the {splits} split after the last epoch.")
+        images = "training images" if self.shows_separation else f"{splits} split"
+        notes.append(f"Ours: mean ± sample sd over n seeds, on the {images} after the last epoch.")
         return [*notes, layout.spec.note] if layout.spec.note else notes
 
 
@@ -142,16 +143,14 @@ def data_versions(cells: list[Cell], results: Results) -> list[dict[str, Data]]:
     for cell in cells:
         for fingerprint, record in results.fingerprints(cell.settings).items():
             found[cell.dataset][fingerprint] = record.data
-    choices = product(
-        *(sorted(versions.values(), key=lambda data: data.fingerprint) for versions in found.values())
-    )
+    choices = product(*(sorted(versions.values(), key=lambda data: data.fingerprint) for versions in found.values()))
     return [dict(zip(found, choice, strict=True)) for choice in choices if choice]
 
 
 def network_size(entry: Entry) -> tuple[int, int] | None:
     """Give parameters (without auxiliary heads) and multiply-adds, which need no finished run."""
     dataset, records = entry.cell.request.config.dataset, entry.ours.records
-    if dataset.shape and dataset.classes:
-        if steps := check_network(entry.cell.experiment, dataset.shape, dataset.classes):
-            return count_parameters(steps, heads=False), count_multiply_adds(steps)
+    known = dataset.shape and dataset.classes and check_network(entry.cell.experiment, dataset.shape, dataset.classes)
+    if known:
+        return count_parameters(known, heads=False), count_multiply_adds(known)
     return (records[0].parameters, records[0].multiply_adds) if records else None

@@ -30,9 +30,7 @@ def to_request(composed: DictConfig, cell: str | None, overrides: Sequence[str])
     values.pop("hydra", None)
     for key in map(str, values):
         if ")" in key:
-            raise UserError(
-                f"YAML split a string at a comma, before {key!r}: quote it, or write it outside {{ }}"
-            )
+            raise UserError(f"YAML split a string at a comma, before {key!r}: quote it, or write it outside {{ }}")
         if key not in Config.__struct_fields__:
             raise UserError(f"no setting {key!r}; {near_names(key, Config.__struct_fields__)}")
     if "dataset" not in values:
@@ -108,9 +106,7 @@ class Composer:
     def _file(self, default: ResultDefault) -> Any:
         key = (default.config_path, default.package)
         if key not in self._files:
-            content: Any = OmegaConf.to_container(
-                self._loader._load_single_config(default, self._repository).config
-            )
+            content: Any = OmegaConf.to_container(self._loader._load_single_config(default, self._repository).config)
             self.configures_hydra |= bool(content.pop("hydra", None)) and not default.primary
             self._files[key] = content
         return self._files[key]

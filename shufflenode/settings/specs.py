@@ -1,5 +1,6 @@
 """The files in experiments/: tables, sweeps and claims."""
 
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -7,7 +8,7 @@ from shufflenode.errors import UserError, near_names
 from shufflenode.settings.locations import EXPERIMENTS, read_yaml
 from shufflenode.settings.schema import Count, Frozen
 
-Metric = Literal["error", "top1", "top5", "separation"]
+Metric = Literal["error", "top1", "top5", "separation", "separation_fc"]
 T = TypeVar("T")
 
 
@@ -35,9 +36,7 @@ class TableSpec(Frozen, frozen=True):
             raise ValueError("a table needs rows and columns")
         for values in (self.metrics, *(row.cells for row in self.rows), *(row.paper for row in self.rows)):
             if len(values) not in (0, len(self.columns)):
-                raise ValueError(
-                    f"{list(values)} needs one entry for each of the {len(self.columns)} columns"
-                )
+                raise ValueError(f"{list(values)} needs one entry for each of the {len(self.columns)} columns")
 
 
 class SweepSpec(Frozen, frozen=True):
@@ -46,14 +45,18 @@ class SweepSpec(Frozen, frozen=True):
 
 
 class Claim(Frozen, frozen=True):
-    """Each pair is (the cell claimed to be better, the cell that it is compared with)."""
+    """`better` and `worse` stand in for the {} of each column's cell name."""
 
     claim: str
-    pairs: tuple[tuple[str, str], ...]
+    better: str
+    worse: str
+    columns: tuple[str, ...]
     primary: bool = False
     metric: Metric = "error"
+    by: float = 0.0
 
 
+@cache
 def _files(config_dir: Path | None, subfolder: str) -> dict[str, Path]:
     folders = [EXPERIMENTS, config_dir / "experiments"] if config_dir else [EXPERIMENTS]
     return {path.stem: path for folder in folders for path in sorted((folder / subfolder).glob("*.yaml"))}
@@ -70,6 +73,7 @@ def table_names(config_dir: Path | None = None) -> list[str]:
     return sorted(_files(config_dir, "."), key=lambda name: (not name.startswith("table"), name))
 
 
+@cache
 def read_table(name: str, config_dir: Path | None = None) -> TableSpec:
     return _read(name, config_dir, ".", TableSpec, "table")
 

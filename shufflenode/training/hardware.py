@@ -51,9 +51,7 @@ def configure_process(device: torch.device, threads: int) -> None:
 
 def matrix_product_rate(device: torch.device, precision: str, side: int = 512) -> float:
     """Measure the best FLOP/s of a dense product on the threads in use."""
-    matrix = torch.ones(
-        side, side, device=device, dtype=torch.bfloat16 if precision == "bf16" else torch.float32
-    )
+    matrix = torch.ones(side, side, device=device, dtype=torch.bfloat16 if precision == "bf16" else torch.float32)
     best = float("inf")
     for _ in range(6):
         start = time.perf_counter()

@@ -54,33 +54,23 @@ def _torchvision_model(library: Library, classes: int, download: bool) -> tuple[
         raise UserError(f"no model {name!r}; {near_names(name, [*model_names(), *known])}")
     weights = models.get_model_weights(name)["DEFAULT"] if download else None
     options = {"init_weights": not download, "aux_logits": download, "transform_input": library.pretrained}
-    model = models.get_model(
-        name, weights=weights, **(options if name in ("googlenet", "inception_v3") else {})
-    )
+    model = models.get_model(name, weights=weights, **(options if name in ("googlenet", "inception_v3") else {}))
     for head in ("aux1", "aux2", "AuxLogits"):
         if hasattr(model, head):
             model.aux_logits = False
             setattr(model, head, None)
     place, old = _classifier(model)
-    new = (
-        nn.Linear(old.in_features, classes)
-        if isinstance(old, nn.Linear)
-        else nn.Conv2d(old.in_channels, classes, 1)
-    )
+    new = nn.Linear(old.in_features, classes) if isinstance(old, nn.Linear) else nn.Conv2d(old.in_channels, classes, 1)
     model.set_submodule(place, new)
     return model, (weights.transforms().mean, weights.transforms().std) if weights else None
 
 
 def _classifier(model: nn.Module) -> tuple[str, Any]:
-    return [
-        (name, module) for name, module in model.named_modules() if isinstance(module, nn.Linear | nn.Conv2d)
-    ][-1]
+    return [(name, module) for name, module in model.named_modules() if isinstance(module, nn.Linear | nn.Conv2d)][-1]
 
 
 def _switch_dropout(model: nn.Module, on: bool) -> None:
-    own = [
-        m for name, m in model.named_modules() if isinstance(m, nn.Dropout) and m.p and "inserted" not in name
-    ]
+    own = [m for name, m in model.named_modules() if isinstance(m, nn.Dropout) and m.p and "inserted" not in name]
     if not on:
         for module in own:
             module.p = 0.0

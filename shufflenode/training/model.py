@@ -34,9 +34,7 @@ class Model(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(derive_seed(seed, "library"))
             if library:
-                self.network = LibraryNetwork(
-                    library, experiment.network.arch, len(data.classes), seed is not None
-                )
+                self.network = LibraryNetwork(library, experiment.network.arch, len(data.classes), seed is not None)
                 sites = f" with {experiment.network.arch} after {library.sites}" if library.sites else ""
                 self.description = library.name + sites
             else:
@@ -68,7 +66,5 @@ class Model(nn.Module):
                 self.eval()(torch.zeros(1, *self.image_shape))
         except (RuntimeError, AssertionError) as error:
             size = "x".join(map(str, self.image_shape[1:]))
-            raise UserError(
-                f"{self.description} cannot take {size} images (see dataset.size): {error}"
-            ) from error
+            raise UserError(f"{self.description} cannot take {size} images (see dataset.size): {error}") from error
         return counter.get_total_flops() // 2

@@ -88,9 +88,7 @@ class Classifier(LightningModule):
 
     def _seed_step(self, step: int) -> None:
         device = self.images.device
-        own = (
-            torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
-        )
+        own = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
         own.manual_seed(derive_seed(self.seed, "step", step, self.seat.rank))
         if self._shared_draws is not None:
             self._shared_draws.manual_seed(derive_seed(self.seed, "shuffle", step))

@@ -3,7 +3,6 @@
 import os
 
 import torch
-from pytorch_lightning.plugins.environments import SLURMEnvironment
 from torch import Tensor, distributed
 
 from shufflenode.records.job import Seat
@@ -14,6 +13,8 @@ def join(seat: Seat, device: torch.device) -> None:
     if seat.ranks == 1 or distributed.is_initialized():
         return
     if seat.rendezvous is None and "MASTER_ADDR" not in os.environ:
+        from pytorch_lightning.plugins.environments import SLURMEnvironment  # `predict` needs no Lightning
+
         slurm = SLURMEnvironment(auto_requeue=False)
         os.environ |= {"MASTER_ADDR": slurm.main_address, "MASTER_PORT": str(slurm.main_port)}
     os.environ |= {"RANK": str(seat.rank), "WORLD_SIZE": str(seat.ranks)}

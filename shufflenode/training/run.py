@@ -24,7 +24,8 @@ from shufflenode.records.job import Job, Seat
 from shufflenode.records.record import FORMAT, RESULT, Record, encode_record
 from shufflenode.training import ranks
 from shufflenode.training.board import Board
-from shufflenode.training.checkpoint import newest_checkpoint, restore
+from shufflenode.training.checkpoint import restore
+from shufflenode.training.checkpoint_file import newest_checkpoint
 from shufflenode.training.evaluation import Scores, evaluating, score, scores_of
 from shufflenode.training.hardware import choose_precision, configure_process, hardware_name
 from shufflenode.training.history import Diverged, Execution
@@ -70,9 +71,7 @@ def set_up(job: Job, seat: Seat, state: dict[str, Any] | None = None) -> tuple[C
     if (pretrained_with := getattr(model.network, "statistics", None)) is not None:
         model.preprocess.set_channel_statistics(*pretrained_with)
     elif not state:
-        model.preprocess.fit(
-            experiment.recipe.input, train, Path(job.prepared.folder), experiment.evaluate_on
-        )
+        model.preprocess.fit(experiment.recipe.input, train, Path(job.prepared.folder), experiment.evaluate_on)
     model.to(device).train()
     if execution.fast_layers:
         model.use_fast_layers(device, execution.precision)
@@ -90,9 +89,7 @@ def _execution(job: Job, seat: Seat, device: torch.device, state: dict[str, Any]
         return Execution(precision, seat.threads, seat.ranks, job.trainer.fast_layers, job.trainer.compile)
     execution = msgspec.convert(state["execution"], Execution)
     if execution.ranks != seat.ranks:
-        raise UserError(
-            f"this run began on {execution.ranks} device(s): resume it with as many in trainer.devices"
-        )
+        raise UserError(f"this run began on {execution.ranks} device(s): resume it with as many in trainer.devices")
     return execution
 
 
@@ -109,13 +106,10 @@ def _fit(module: Classifier, job: Job, supervisor: Supervisor) -> None:
             accelerator=device.type,
             devices=[device.index] if alone and device.type == "cuda" else job.trainer.devices,
             num_nodes=job.trainer.num_nodes,
-            strategy="auto"
-            if alone
-            else DDPStrategy(parallel_devices=parallel_devices, broadcast_buffers=False),
+            strategy="auto" if alone else DDPStrategy(parallel_devices=parallel_devices, broadcast_buffers=False),
             # Named outright: inside a SLURM job Lightning would otherwise take over ranks and signals.
             plugins=[LightningEnvironment() if alone else TorchElasticEnvironment()],
-            max_epochs=ceil(module.steps / module.steps_per_epoch)
-            - module.history.step // module.steps_per_epoch,
+            max_epochs=ceil(module.steps / module.steps_per_epoch) - module.history.step // module.steps_per_epoch,
             callbacks=[supervisor],
             logger=False,
             enable_checkpointing=False,
@@ -154,9 +148,7 @@ def _conclude(module: Classifier, job: Job, scores: Scores, board: Board | None)
         return outcome | {"status": "diverged", "divergence": "still at chance after the last epoch"}
     if job.separation and module.model.steps:
         precision = module.execution.precision
-        outcome["class_correlations"] = class_correlations(
-            module.model, module.images, precision, module.seat
-        )
+        outcome["class_correlations"] = class_correlations(module.model, module.images, precision, module.seat)
     return outcome | {"status": "finished"}
 
 

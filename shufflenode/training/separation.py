@@ -13,9 +13,7 @@ from shufflenode.training.model import Model
 from shufflenode.training.ranks import summed
 
 
-def class_correlations(
-    model: Model, train: Images, precision: str, seat: Seat
-) -> dict[str, list[list[float]]]:
+def class_correlations(model: Model, train: Images, precision: str, seat: Seat) -> dict[str, list[list[float]]]:
     """Measure the last convolution and the last hidden FC layer, each after its ReLU."""
     hidden = list(weighted_layers(model.network).values())[:-1]
     layers = {"conv" if isinstance(layer, nn.Conv2d) else "fc": layer for layer in hidden}
@@ -39,8 +37,4 @@ def class_correlations(
     for hook in hooks:
         hook.remove()
     matrices = {name: summed(total, seat).corrcoef() for name, total in sums.items()}
-    return {
-        name: matrix.round(decimals=4).tolist()
-        for name, matrix in matrices.items()
-        if matrix.isfinite().all()
-    }
+    return {name: matrix.round(decimals=4).tolist() for name, matrix in matrices.items() if matrix.isfinite().all()}

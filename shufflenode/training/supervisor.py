@@ -66,9 +66,7 @@ class Supervisor(Callback):
         stop = self._signal_of_any_rank()
         if self.board:
             patience = (
-                self.settings.checkpoint_max_seconds
-                if steps_into_epoch
-                else self.settings.checkpoint_min_seconds
+                self.settings.checkpoint_max_seconds if steps_into_epoch else self.settings.checkpoint_min_seconds
             )
             if stop or finished or now - self.saved >= patience:
                 save_checkpoint(self.folder, module)

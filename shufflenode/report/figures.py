@@ -1,0 +1,159 @@
+"""Plots of records."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from shufflenode.files import write_atomically
+from shufflenode.report.statistics import estimate
+from shufflenode.report.sweep import Setting, Sweep, spell_value
+from shufflenode.report.table import Table
+
+MAX_PLOTTED_SETTINGS = 60
+# A label with a $ in it is text, not mathematics.
+matplotlib.rcParams.update({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
+
+
+def as_png(figure: Figure) -> bytes:
+    content = BytesIO()
+    figure.savefig(content, format="png", dpi=120, metadata={"Software": None})
+    return content.getvalue()
+
+
+def _figure(width: float, height: float) -> Figure:
+    return Figure((width, height), layout="constrained")
+
+
+def heat_maps(table: Table) -> Figure:
+    """Figure 2: each row's class correlations, averaged over seeds, on one colour scale."""
+    matrices = {}
+    for row, (entry, *_) in table.rows:
+        found = [r.class_correlations["conv"] for r in entry.ours.finished if "conv" in r.class_correlations]
+        matrices[f"{row.label}\n{entry.ours.spell('separation')}"] = np.mean(found, axis=0) if found else None
+    lowest = min((matrix.min() for matrix in matrices.values() if matrix is not None), default=0)
+    figure = _figure(3 * len(matrices), 3.5)
+    panels = figure.subplots(1, len(matrices), squeeze=False)[0]
+    image = None
+    for axes, (title, matrix) in zip(panels, matrices.items(), strict=True):
+        axes.set_title(title, fontsize=10)
+        if matrix is None:
+            axes.set_axis_off()
+        else:
+            image = axes.imshow(matrix, cmap="viridis_r", vmin=lowest, vmax=1)
+            axes.set(xticks=range(len(matrix)), yticks=range(len(matrix)))
+    if image:
+        figure.colorbar(image, ax=panels, label="correlation", shrink=0.8)
+    figure.suptitle(f"Correlation between classes. {table.notes[0]}", fontsize=10)
+    return figure
+
+
+def write_heat_maps(table: Table, folder: Path) -> Path:
+    write_atomically(path := folder / f"{table.stem}.png", as_png(heat_maps(table)))
+    return path
+
+
+def against_paper(table: Table) -> Figure | None:
+    figure = _figure(5.5, 4.2)
+    axes = figure.subplots()
+    extent = []
+    for number, (row, entries) in enumerate(table.rows):
+        label = row.label
+        for marker, entry in zip("os^vD" * len(entries), entries, strict=False):
+            values = list(entry.ours.values(entry.metric).values())
+            if values and entry.paper is not None:
+                ours = estimate(values)
+                axes.errorbar(entry.paper, ours.mean, ours.margin, fmt=marker, color=f"C{number}", label=label)
+                extent += [entry.paper, ours.mean]
+                label = ""
+    if not extent:
+        return None
+    axes.plot([min(extent), max(extent)], [min(extent), max(extent)], ":", color="grey", label="equal")
+    axes.set(xlabel="paper (%)", ylabel="ours (%), with 95% interval")
+    axes.legend(fontsize=8)
+    return figure
+
+
+def learning_curves(table: Table) -> Figure | None:
+    """Draw each cell's mean over seeds: held-out error solid, training error dotted."""
+    columns = 1 if table.layout.spec.metrics else len(table.layout.spec.columns)
+    figure = _figure(5.5 * columns, 4.2)
+    drawn = False
+    for place, axes in enumerate(figure.subplots(1, columns, squeeze=False)[0]):
+        finals = []
+        for number, (row, entries) in enumerate(table.rows):
+            points = [point for record in entries[place].ours.finished for point in record.curve]
+            for field, style, label in (("error", ".-", row.label), ("train_error", ":", None)):
+                by_epoch = defaultdict(list)
+                for point in points:
+                    if (value := getattr(point, field)) is not None:
+                        by_epoch[point.epoch].append(value)
+                if epochs := sorted(by_epoch):
+                    means = [float(np.mean(by_epoch[epoch])) for epoch in epochs]
+                    axes.plot(epochs, means, style, color=f"C{number}", label=label)
+                    finals.append(means[-1])
+        axes.set(xlabel="epoch", ylabel="error (%); dotted: training")
+        axes.set_title(table.layout.spec.columns[place] if columns > 1 else "", fontsize=10)
+        if finals:
+            axes.set_ylim(0, min(100, 2.5 * max(finals) + 0.1))
+            axes.legend(fontsize=8)
+            drawn = True
+    return figure if drawn else None
+
+
+def sweep_plot(sweep: Sweep) -> Figure | None:
+    """Plot along the numeric setting with the most values, with a line for each choice of the others."""
+    settings = [setting for setting in sweep.settings if setting.estimate]
+    if not settings or not sweep.varied:
+        return None
+    numeric = [i for i in range(len(sweep.varied)) if all(type(s.values[i]) in (int, float) for s in settings)]
+    along = max(numeric, key=lambda i: len({s.values[i] for s in settings}), default=None)
+    lines: dict[str, list[Setting]] = defaultdict(list)
+    for setting in settings:
+        others = (
+            f"{k}={spell_value(v)}"
+            for i, (k, v) in enumerate(zip(sweep.varied, setting.values, strict=True))
+            if i != along
+        )
+        lines[" ".join(others)[:80]].append(setting)
+    if along is None or len(lines) > 10:
+        return _dot_plot(sweep, settings)
+    figure = _figure(6.5, 4.2)
+    axes = figure.subplots()
+    for label, line in lines.items():
+        axes.errorbar([s.values[along] for s in line], *_means_and_margins(line), fmt="o-", capsize=3, label=label)
+    if best := sweep.best:
+        axes.plot(best.values[along], best.outcome.mean_and_sd()[0] or 0, "k*", markersize=14, label="best", zorder=3)
+    places = [setting.values[along] for setting in settings]
+    if min(places) > 0 and max(places) > 30 * min(places):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlabel=sweep.varied[along], ylabel=f"{sweep.split} error (%), with 95% interval")
+    if best or len(lines) > 1:
+        axes.legend(fontsize=8)
+    return figure
+
+
+def _dot_plot(sweep: Sweep, settings: list[Setting]) -> Figure | None:
+    if len(settings) > MAX_PLOTTED_SETTINGS:
+        return None
+    figure = _figure(8, 1 + 0.3 * len(settings))
+    axes = figure.subplots()
+    means, margins = _means_and_margins(settings)
+    axes.errorbar(means, range(len(settings)), xerr=margins, fmt="o", capsize=3)
+    if sweep.best in settings:
+        place = settings.index(sweep.best)
+        axes.plot(means[place], place, "k*", markersize=14, zorder=3)
+    axes.set_yticks(range(len(settings)), [sweep.name(setting)[-70:] for setting in settings], fontsize=8)
+    axes.set(xlabel=f"{sweep.split} error (%), with 95% interval")
+    axes.invert_yaxis()
+    return figure
+
+
+def _means_and_margins(settings: Sequence[Setting]) -> tuple[list[float], list[float]]:
+    estimates = [setting.estimate for setting in settings if setting.estimate]
+    return [e.mean for e in estimates], [np.nan if e.margin is None else e.margin for e in estimates]
