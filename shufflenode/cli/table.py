@@ -40,8 +40,8 @@ def train_table(
     cells = layout.flat(optional)
     if seeds * len(cells) > MAX_RUNS:
         raise UserError(f"{seeds * len(cells):,} runs are more than the limit of {MAX_RUNS:,} for one command")
-    check_overrides_are_read([cell.request for cell in cells], overrides)
     check_rows_differ(layout)
+    check_overrides_are_read([cell.request for cell in cells], overrides)
     for cell in cells:
         check_before_data(cell.request.config, cell.experiment)
     first_seed = [plan_job(cell.request) for cell in cells]

@@ -1,0 +1,1 @@
+"""Benchmarks and chores for maintainers; run them as `python -m scripts.NAME`."""

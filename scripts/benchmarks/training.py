@@ -1,0 +1,82 @@
+"""A whole table, one cell, and single steps of the large networks."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from scripts.benchmarks import bare, peers
+from scripts.benchmarks.common import Bench, against, fresh_process, isolated, timed, under
+from shufflenode.records.record import read_runs
+from shufflenode.settings.specs import read_table
+
+Rows = Iterator[dict[str, Any]]
+TABLE_EPOCHS, CELL_EPOCHS, STEPS_PER_EPOCH, PEER_STEPS = 2, 4, 500, 40
+CELL = "experiment=table2/cms_dropout"
+STEPS = {
+    "ALL-CNN, CIFAR-10": (["experiment=table4/cms_dropout_da"], 2.5),
+    "VGG-19": (["experiment=table3/cms_dropout_da"], 2.5),
+    "ALL-CNN, STL-10": (["experiment=table8/cms_dropout_da"], 2.5),
+    "AlexNet-Cross, batch 32": (["experiment=crosslevel_imagenette/alexnet_cross"], 2),
+    "NIN-Cross, batch 32": (["experiment=crosslevel_imagenette/nin_cross"], 2),
+    "GoogLeNet-Cross, batch 32": (["experiment=crosslevel_imagenette/googlenet_cross"], 2),
+}
+
+
+def _best_workers(process: Any, bench: Bench, cell: str, expert: bool) -> int:
+    overrides = [cell, f"data_dir={bench.data_dir}"]
+    counts = sorted({0, 1, min(8, bench.machine["cores"])})
+    return min(
+        counts, key=lambda n: process.submit(peers.cifar_step_seconds, overrides, expert, n, PEER_STEPS).result()
+    )
+
+
+def _peer_table_seconds(bench: Bench, expert: bool) -> float:
+    """Sum each cell's measured step and the test passes; a peer's start-up is left out, in its favour."""
+    total, data = 0.0, f"data_dir={bench.data_dir}"
+    with fresh_process() as process:
+        for column in zip(*(row.cells for row in read_table("table2").rows), strict=True):
+            cells = [f"experiment=table2/{name}" for name in column]
+            workers = _best_workers(process, bench, cells[0], expert)
+            test = process.submit(peers.cifar_test_seconds, [cells[0], data], expert, workers).result()
+            for cell in cells:
+                step = process.submit(peers.cifar_step_seconds, [cell, data], expert, workers, PEER_STEPS).result()
+                total += TABLE_EPOCHS * (STEPS_PER_EPOCH * step + test)
+    return total
+
+
+def table(bench: Bench) -> Rows:
+    timed("shufflenode", "train", CELL, "budget=smoke", *bench.settings("warm"))  # fills the data cache
+    ours, _ = timed("shufflenode", "table", "table2", f"epochs={TABLE_EPOCHS}", *bench.settings("table"))
+    what = f"Table 2, whole, {TABLE_EPOCHS} epochs a cell"
+    yield against(what, ours, "stock", _peer_table_seconds(bench, expert=False), 3.5)
+    yield against(what, ours, "expert", _peer_table_seconds(bench, expert=True), 2)
+    records = [record for _, record in read_runs(bench.scratch / "table").values()]
+    flops = sum(TABLE_EPOCHS * record.multiply_adds * (6 * 50_000 + 2 * 10_000) for record in records)
+    yield against(what, ours, "limit", flops / bench.machine["flops"], 0.75)
+
+
+def cell(bench: Bench) -> Rows:
+    memory: list[float] = []
+    data = f"data_dir={bench.data_dir}"
+    process_seconds, _ = timed(
+        "shufflenode", "train", CELL, f"epochs={CELL_EPOCHS}", *bench.settings("cell"), memory=memory
+    )
+    ((_, record),) = read_runs(bench.scratch / "cell").values()
+    epoch = record.train_seconds / CELL_EPOCHS
+    with fresh_process() as process:
+        workers = _best_workers(process, bench, CELL, expert=False)
+    stock_process, stock_fit = timed("scripts.benchmarks.peers", str(workers), str(CELL_EPOCHS), CELL, data)
+    yield against("One LeNet cell, per epoch", epoch, "stock", json.loads(stock_fit) / CELL_EPOCHS, 3)
+    yield against("One LeNet cell, per epoch", epoch, "bare", isolated(bare.bare_epoch_seconds, [CELL, data]), 0.95)
+    yield against(f"One LeNet cell, {CELL_EPOCHS}-epoch process", process_seconds, "stock", stock_process, 2.3)
+    yield under("Peak memory of a CIFAR LeNet run", max(memory), 1.5, "GB")
+
+
+def steps(bench: Bench) -> Rows:
+    count = 3 if peers.DEVICE.type == "cpu" else 30
+    with fresh_process() as ours, fresh_process() as theirs:
+        for name, (overrides, target) in STEPS.items():
+            settings = [*overrides, f"data_dir={bench.data_dir}"]
+            our_step = ours.submit(bare.step_seconds, settings, count, 2).result()
+            stock_step = theirs.submit(peers.network_step_seconds, settings, False, count).result()
+            yield against(f"One step: {name}", our_step, "stock", stock_step, target)

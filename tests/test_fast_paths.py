@@ -1,0 +1,94 @@
+"""Each fast path against the plain one, in fp32."""
+
+import pytest
+import torch
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from torch import nn
+
+from shufflenode.cli.planning import plan_job
+from shufflenode.layers.fast_conv import FastConv2d
+from shufflenode.layers.fourier import fourier_conv2d
+from shufflenode.layers.response_norm import ResponseNorm
+from shufflenode.records.job import Seat
+from shufflenode.training.run import set_up
+from shufflenode.training.solver import Solver, rate_at
+from tests.helpers import compose, write_digits
+
+
+def assert_same_with_gradients(fast, plain, *inputs):
+    outputs = [function(*inputs) for function in (fast, plain)]
+    gradient = torch.randn_like(outputs[1])
+    for ours, theirs in zip(*((y, *torch.autograd.grad(y, inputs, gradient)) for y in outputs), strict=True):
+        torch.testing.assert_close(ours, theirs, atol=2e-5 * float(theirs.detach().abs().max()) + 1e-6, rtol=0)
+
+
+@given(st.integers(1, 33), st.integers(1, 7), st.integers(0, 3))
+def test_fourier_convolution(side, taps, pad):
+    assume(2 * pad < taps <= side + pad)
+    torch.manual_seed(0)
+    x, weight = torch.randn(2, 3, side, side, requires_grad=True), torch.randn(4, 3, taps, taps, requires_grad=True)
+    assert_same_with_gradients(
+        lambda x, w: fourier_conv2d(x, w, pad), lambda x, w: nn.functional.conv2d(x, w, padding=pad), x, weight
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "shape", "fourier"),
+    [
+        ({"padding": 2}, (8, 8), True),
+        ({"padding": 2, "groups": 2}, (8, 8), True),
+        ({"padding": 2, "bias": False}, (8, 8), True),
+        ({"padding": 2, "stride": 2}, (8, 8), False),
+        ({"padding": 2, "dilation": 2}, (8, 8), False),
+        ({"padding": "same"}, (8, 8), False),
+        ({"padding": 2, "padding_mode": "reflect"}, (8, 8), False),
+        ({"padding": 2}, (8, 6), False),
+    ],
+)
+def test_fast_convolution(options, shape, fourier):
+    conv, x = FastConv2d(64, 64, 5, **options), torch.randn(64, 64, *shape, requires_grad=True)
+    assert conv._takes_fourier_route(x) == fourier
+    assert_same_with_gradients(conv, lambda x: nn.Conv2d.forward(conv, x), x)
+
+
+@pytest.mark.parametrize(("size", "beta"), [(5, 0.75), (4, 0.75), (3, 0.5)])
+def test_response_norm(size, beta):
+    x = (100 * torch.randn(2, 12, 5, 4)).requires_grad_()
+    assert_same_with_gradients(ResponseNorm(12, size, 1e-4, beta, 1), nn.LocalResponseNorm(size, 1e-4, beta, 1), x)
+
+
+@pytest.mark.parametrize("cell", ["table2/cms_da", "table2/wms", "table1/lenet_dropnode", "table7/baseline"])
+def test_training_steps_match_with_every_fast_path_off(project, cell):
+    write_digits(project / "data/cifar10.npz", shape=(32, 32, 3))
+    changes = []
+    for fast in ("true", "false"):
+        job = plan_job(
+            compose(f"experiment={cell}", "batch_size=50", f"trainer.fast_layers={fast}", "trainer.precision=fp32")
+        )
+        module, _, _ = set_up(job, Seat(1))
+        before = [parameter.detach().clone() for parameter in module.parameters()]
+        for step, batch in enumerate(module.images.shuffled(50, 0, range(2))):
+            module.take_step(step, batch)
+        changes.append([new.detach() - old for new, old in zip(module.parameters(), before, strict=True)])
+    for fast, plain in zip(*changes, strict=True):
+        assert (fast - plain).norm() < 0.01 * plain.norm()
+
+
+@pytest.mark.parametrize("fused", [True, False])
+def test_solver_is_caffes_across_rate_drops(fused):
+    recipe = compose("experiment=crosslevel/alexnet").config.recipe
+    layer, solver_steps = nn.Linear(3, 2), 18
+    solver = Solver(layer, recipe, recipe.lr, fused)
+    expected = {name: (value.detach().clone(), torch.zeros_like(value)) for name, value in layer.named_parameters()}
+    for step in range(solver_steps):
+        solver.set_rate(rate_at(recipe, step, solver_steps))
+        for name, parameter in layer.named_parameters():
+            parameter.grad = torch.randn_like(parameter)
+            weight, velocity = expected[name]
+            multiplier, decay = (2, 0) if name == "bias" else (1, 5e-4)
+            velocity.mul_(0.9).add_(multiplier * 0.01 * 0.1 ** (step // 4) * (parameter.grad + decay * weight))
+            weight -= velocity
+        solver.step()
+    for name, parameter in layer.named_parameters():
+        torch.testing.assert_close(parameter.detach(), expected[name][0])
