@@ -43,14 +43,16 @@ def spell_row(row: dict[str, Any]) -> list[str]:
 
 def spell_results(results: dict[str, Any]) -> str:
     machine = results["machine"]
-    fallback = " This hardware has no native bf16, so ours and the expert peer run in fp32." * (
-        machine["precision"] == "fp32"
+    introduction = (
+        f"{machine['hardware']}, {machine['cores']} cores, torch {machine['torch']}, {machine['precision']}. "
+        f"Dense matrix products reach {machine['flops'] / 1e9:.0f} GFLOP/s. "
+        f"The run took {results['minutes']:.0f} minutes."
     )
+    if machine["precision"] == "fp32":
+        introduction += " This hardware has no native bf16, so shufflenode and the expert peer run in fp32."
     rows = [spell_row(row) for section in results["sections"].values() for row in section]
-    return (
-        f"{machine['hardware']}, {machine['cores']} cores, torch {machine['torch']}, {machine['precision']}; dense matrix "
-        f"products reach {machine['flops'] / 1e9:.0f} GFLOP/s.{fallback} The run took {results['minutes']:.0f} minutes.\n\n"
-    ) + tabulate(rows, ["What", "Ours", "Peer", "Ratio", "Target", ""], "github", disable_numparse=True)
+    headers = ["What", "Ours", "Peer", "Ratio", "Target", ""]
+    return f"{introduction}\n\n{tabulate(rows, headers, 'github', disable_numparse=True)}"
 
 
 def main() -> None:

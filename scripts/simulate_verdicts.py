@@ -9,11 +9,23 @@ from shufflenode.settings.specs import read_claims
 # For each column: the paper's gain, and an assumed sd of one run (a test set's standard error).
 CIFAR10, CIFAR100, MNIST = 0.4, 0.5, 0.08
 SCENARIOS = {
-    "CMS beats Dropout (Tables 2, 5, 7)": [(2.16, CIFAR10), (0.48, CIFAR10), (3.07, CIFAR100), (1.86, CIFAR100), (0.10, MNIST)],
-    "Adding Dropout helps (Tables 2, 5, 7)": [(1.35, CIFAR10), (0.20, CIFAR10), (0.87, CIFAR100), (0.45, CIFAR100), (0.06, MNIST)],
+    "CMS beats Dropout (Tables 2, 5, 7)": [
+        (2.16, CIFAR10),
+        (0.48, CIFAR10),
+        (3.07, CIFAR100),
+        (1.86, CIFAR100),
+        (0.10, MNIST),
+    ],
+    "Adding Dropout helps (Tables 2, 5, 7)": [
+        (1.35, CIFAR10),
+        (0.20, CIFAR10),
+        (0.87, CIFAR100),
+        (0.45, CIFAR100),
+        (0.06, MNIST),
+    ],
     "ShuffleNode beats DropNode (LeNet)": [(1.12, CIFAR10)],
     "Cross-level raises top-1 (three hosts)": [(0.89, 0.22), (1.14, 0.22), (1.35, 0.22)],
-}  # fmt: skip
+}
 
 
 def verdict_rates(columns: list[tuple[float, float]], seeds: int, trials: int, shared: float = 0) -> dict[str, float]:

@@ -3,6 +3,7 @@ import socket
 from tempfile import TemporaryDirectory
 
 import pytest
+import torch
 from hypothesis import settings
 
 from shufflenode.cli import planning
@@ -12,6 +13,7 @@ from tests.helpers import write_digits
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+torch.set_num_threads(1)  # pytest runs a process on each core
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -58,7 +58,7 @@ print("torch" in sys.modules)
         (["table", "table22"], "did you mean table2"),
         (["table", "table7", "seeds=0"], "bad setting seeds=0"),
         (["table", "table7", "budget=shrot"], "did you mean short"),
-        (["train", "experiment=table2/cmss"], "did you mean cms"),
+        (["train", "experiment=table2/cmss"], "did you mean table2/cms"),
         (["train", "experiment=table2/cms", "epoch=3"], "did you mean epochs"),
         (["train", "experiment=table2/cms", "seed=0,1"], "-m"),
         (["train", "table2"], "key=value"),

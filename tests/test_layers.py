@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -115,6 +116,7 @@ def test_bad_rates_and_shapes_are_named(kind):
         kind(0.3)(torch.ones(2, 3))
 
 
+@pytest.mark.skipif(not shutil.which("g++"), reason="Inductor needs a C++ compiler")
 def test_inductor_compiles_each_layer_and_draws_afresh():
     layers = torch.nn.Sequential(*(kind(0.5) for kind in LAYERS))
     compiled, x = torch.compile(layers, fullgraph=True), torch.randn(2, 8, 5, 6, requires_grad=True)

@@ -72,9 +72,18 @@ def test_any_text_builds_or_gets_a_user_error(text):
 
 TOKENS = [
     *("conv(4,3)", "conv(6,1,relu=false)", "conv(4,3,stride=2)", "conv(2,2,pad=1)", "MP", "MP(3)", "MP(2,stride=3)"),
-    *("AP(3,pad=1)", "BN", "LRN", "DP", "CMS(0.5,per_sample=true)", "Q(0.2)", "Dropout2d(0.1)", "DropBlock(0.1,size=1)"),
+    *(
+        "AP(3,pad=1)",
+        "BN",
+        "LRN",
+        "DP",
+        "CMS(0.5,per_sample=true)",
+        "Q(0.2)",
+        "Dropout2d(0.1)",
+        "DropBlock(0.1,size=1)",
+    ),
     "[conv(2,1) | MP(3,stride=1,pad=1)]",
-]  # fmt: skip
+]
 
 
 @given(st.lists(st.sampled_from(TOKENS), min_size=1, max_size=3), st.integers(17, 30), st.integers(17, 30))

@@ -110,7 +110,8 @@ def test_compare_needs_a_site(cli):
 def test_a_config_folder_adds_cells_and_tables(cli, project):
     (project / "mine/experiment/own").mkdir(parents=True)
     (project / "mine/experiments").mkdir()
-    cell = f"# @package _global_\ndefaults:\n  - override /dataset: mnist\n{SMALL_ARCH.replace('=', ': ')}\nmethod: wms\nrate: 0.1\n"
+    cell = "# @package _global_\ndefaults:\n  - override /dataset: mnist\nmethod: wms\nrate: 0.1\n"
+    cell += SMALL_ARCH.replace("=", ": ")
     (project / "mine/experiment/own/small.yaml").write_bytes(("\ufeff" + cell.replace("\n", "\r\n")).encode())
     rows = "  - {label: Low, cells: [small]}\n  - {label: High, cells: [small], overrides: [rate=0.5]}\n"
     (project / "mine/experiments/own.yaml").write_text(f"title: Mine\nrows:\n{rows}")

@@ -19,7 +19,7 @@ def weights(folder):
 
 def test_two_ranks_take_the_steps_of_one_and_count_each_test_image_once(cli, project):
     write_digits(project / "data/mnist.npz", test=7)
-    cli("train", *RUN, "dropout=false", "runs_dir=one")
+    cli("train", *RUN, "runs_dir=one")
     output = cli("train", "-m", *RUN, "seed=0,1", "trainer.devices=2")
     assert output.count("on 7 images") == 2
     assert [(r["seed"], r["test_images"], r["provenance"]["ranks"]) for r in results()] == [(0, 7, 2), (1, 7, 2)]

@@ -107,7 +107,7 @@ def test_the_demo_data_is_labelled_as_a_sample(cli):
 def test_a_sweep_skips_equal_points_and_picks_only_on_validation(cli):
     cli("train", *SMALL, "rate=0.3", "evaluate_on=val")
     small = [text for text in SMALL if not text.startswith("rate")]
-    output = cli("train", "-m", *small, "rate=range(0.1,0.4,0.1)", "evaluate_on=val")
+    output = cli("train", "-m", *small, "rate=range(0.1,0.35,0.1)", "evaluate_on=val")
     assert "1 of 3 runs are already finished" in output
     assert "Best on validation: rate=" in output
     assert all("val_error" in record and "test_error" not in record for record in results())

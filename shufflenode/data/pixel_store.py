@@ -47,8 +47,10 @@ def store_pictures(pictures: list[Picture], shape: tuple[int, ...], pixels: Path
     """Decode the pictures that the file lacks, and give each one's row and content hash."""
     journal, row_bytes = pixels.with_suffix(".journal"), prod(shape)
     stamps = [_stamp(picture) for picture in pictures]
-    stored = pixels.stat().st_size // row_bytes if pixels.exists() and journal.exists() else 0
-    done = np.fromfile(journal, JOURNAL, min(stored, journal.stat().st_size // JOURNAL.itemsize)) if stored else []
+    done = np.empty(0, JOURNAL)
+    if pixels.exists() and journal.exists():
+        whole_rows = min(pixels.stat().st_size // row_bytes, journal.stat().st_size // JOURNAL.itemsize)
+        done = np.fromfile(journal, JOURNAL, whole_rows)
     rows = {entry["stamp"].tobytes(): row for row, entry in enumerate(done)}
     if 2 * sum(stamp in rows for stamp in stamps) <= len(rows):  # mostly stale, so start a new file
         rows = {}

@@ -17,12 +17,17 @@ from hydra.core.default_element import ResultDefault
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
+from hydra.plugins.config_source import ConfigSource
 from omegaconf import DictConfig, OmegaConf
 
 from shufflenode.errors import UserError, near_names
 from shufflenode.settings.locations import CONF
 from shufflenode.settings.overrides import key_of
 from shufflenode.settings.schema import Config, Request
+
+_read_header = ConfigSource._get_header_dict
+# Hydra overlooks `# @package _global_` behind the byte-order mark that some Windows editors write.
+ConfigSource._get_header_dict = staticmethod(lambda text: _read_header(text.removeprefix("\ufeff")))  # type: ignore
 
 
 def to_request(composed: DictConfig, cell: str | None, overrides: Sequence[str]) -> Request:
@@ -31,6 +36,8 @@ def to_request(composed: DictConfig, cell: str | None, overrides: Sequence[str])
     for key in map(str, values):
         if ")" in key:
             raise UserError(f"YAML split a string at a comma, before {key!r}: quote it, or write it outside {{ }}")
+        if key == "experiment":
+            raise UserError(f"the first line of the cell {cell} must be `# @package _global_`")
         if key not in Config.__struct_fields__:
             raise UserError(f"no setting {key!r}; {near_names(key, Config.__struct_fields__)}")
     if "dataset" not in values:

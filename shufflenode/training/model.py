@@ -52,7 +52,7 @@ class Model(nn.Module):
         return self.network(self.preprocess(images * 255 if images.is_floating_point() else images))
 
     def use_fast_layers(self, device: torch.device, precision: str) -> None:
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(memory_format=torch.channels_last)
         if device.type == "cpu" and precision == "fp32":
             use_fast_convolutions(self.network)
             if isinstance(self.network, nn.Sequential):

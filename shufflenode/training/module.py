@@ -89,9 +89,12 @@ class Classifier(LightningModule):
     def _seed_step(self, step: int) -> None:
         device = self.images.device
         own = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
-        own.manual_seed(derive_seed(self.seed, "step", step, self.seat.rank))
+        seed = derive_seed(self.seed, "step", step, 0)
         if self._shared_draws is not None:
-            self._shared_draws.manual_seed(derive_seed(self.seed, "shuffle", step))
+            # All ranks shuffle as a lone device would, and each has Dropout masks of its own.
+            self._shared_draws.manual_seed(seed)
+            seed = derive_seed(self.seed, "step", step, 1 + self.seat.rank)
+        own.manual_seed(seed)
 
     def train_dataloader(self) -> "Spans":
         return Spans(self)
