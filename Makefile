@@ -15,18 +15,18 @@ unexport ARGS DATA
 .NOTPARALLEL:
 
 demo: .venv/demo
-	@$(BIN)/shufflenode table table7 dataset=mnist_sample budget=demo $(value ARGS)
+	@exec $(BIN)/shufflenode table table7 dataset=mnist_sample budget=demo $(value ARGS)
 
 $(TABLES) $(EXTRA_TABLES): .venv/demo
-	@$(BIN)/shufflenode table $@ $(SETTINGS)
+	@exec $(BIN)/shufflenode table $@ $(SETTINGS)
 
 figure2: .venv/demo
-	@$(BIN)/shufflenode figure2 $(SETTINGS)
+	@exec $(BIN)/shufflenode figure2 $(SETTINGS)
 
 all: $(filter-out crosslevel,$(TABLES)) figure2 crosslevel
 
 tables report: .venv/demo
-	@$(BIN)/shufflenode $@ $(value ARGS)
+	@exec $(BIN)/shufflenode $@ $(value ARGS)
 
 tensorboard: .venv/demo
 	$(BIN)/tensorboard --logdir runs $(value ARGS)

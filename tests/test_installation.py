@@ -78,4 +78,4 @@ def test_make_passes_a_folder_name_as_text():
     command = ["make", "-n", "-o", ".venv/demo", "table2", "DATA=my $data's; x", "SEEDS=3", "ARGS=rate=0.2"]
     line = subprocess.check_output(command, cwd=ROOT, text=True, env={"PATH": os.environ["PATH"]})
     words = subprocess.check_output(f"printf '%s\\n' {line}", shell=True, text=True).splitlines()
-    assert words[1:] == ["table", "table2", "budget=paper", "seeds=3", "data_dir=my $data's; x", "rate=0.2"]
+    assert words[2:] == ["table", "table2", "budget=paper", "seeds=3", "data_dir=my $data's; x", "rate=0.2"]

@@ -165,6 +165,7 @@ def test_a_csv_as_spreadsheets_save_it_equals_the_folder(project, save):
         (b"photos/red/gone.png,red", "line 3: no file"),
         (b"photos/red/red1.png,", "line 3: the label is empty"),
         (b"photos/red/red1.png,Red", "differ only in case"),
+        (b"photos/red/red1.png,red.", "case or punctuation"),
         (b"photos/red/red0.png,blue", "another label"),
         (b"photos/red/red1.png,red,dark", "too many columns"),
         (b"photos/red/red1.png,r\xe9d", "not UTF-8"),

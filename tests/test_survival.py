@@ -1,6 +1,7 @@
 """Signals, kills, full disks and damaged files."""
 
 import errno
+import multiprocessing
 import os
 import signal
 import threading
@@ -13,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from scripts.kill_test import check
 from shufflenode.cli.planning import plan_job
 from shufflenode.cli.worker import attempt
+from shufflenode.errors import UserError
 from shufflenode.records.folder import claim, find_folder
 from shufflenode.records.job import Seat
 from shufflenode.training.module import Classifier
@@ -157,6 +159,24 @@ def test_a_run_that_is_running_elsewhere_is_waited_for_not_repeated(cli, unbroke
     locked.wait()
     assert "running elsewhere" in cli("train", *RUN)
     assert not (folder / "checkpoint.pt").exists()
+
+
+def test_a_worker_killed_for_memory_fails_its_own_run_alone(cli, monkeypatch, capfd):
+    victims = []
+
+    def kill_once(display):
+        if not victims and any((folder / "progress.json").exists() for folder in display.active):
+            victims.append(multiprocessing.active_children()[0])
+            victims[0].kill()
+
+    monkeypatch.setattr("shufflenode.cli.display.Display.refresh", kill_once)
+    sweep = ["train", "-m", *RUN, "epochs=100", "seed=0,1,2", "trainer.workers=2", "trainer.checkpoint_min_seconds=1"]
+    with pytest.raises(UserError, match=r"1 run\(s\) failed"):
+        cli(*sweep)
+    assert "perhaps for lack of memory" in capfd.readouterr().err
+    assert "2 done, 1 failed" in cli("status")
+    cli(*sweep)
+    assert "3 done" in cli("status")
 
 
 def test_a_table_survives_each_kind_of_kill(project):

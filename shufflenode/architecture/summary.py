@@ -6,10 +6,17 @@ from tabulate import tabulate
 
 from shufflenode.architecture.notation import spell, spell_layer
 from shufflenode.architecture.shapes import Trace, count_multiply_adds, count_parameters, spell_shape
+from shufflenode.settings.experiment import Network
 
 
 def spell_trace(steps: Trace) -> str:
     return spell(tuple(step.layer for step in steps))
+
+
+def describe_network(network: Network, steps: Trace | None) -> str:
+    if library := network.library:
+        return library.name + (f" with {network.arch} after {library.sites}" if library.sites else "")
+    return spell_trace(steps or ())
 
 
 def summarise(steps: Trace) -> str:

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from shufflenode.architecture.summary import spell_trace, summarise
+from shufflenode.architecture.summary import describe_network, summarise
 from shufflenode.cli.claiming import spell_result, take_over
 from shufflenode.cli.display import Display
 from shufflenode.cli.messages import explain, spell_duration
 from shufflenode.cli.pool import Sizing, Worker, size_pool, stop_all_workers
 from shufflenode.files import write_atomically
-from shufflenode.records.folder import FAILURE, claim, find_folder, read_progress
+from shufflenode.records.folder import FAILURE, claim, find_folder, folders_by_suffix, read_progress
 from shufflenode.records.identity import check_network
 from shufflenode.records.job import Job, Seat
 from shufflenode.records.record import RESULT, read_record
@@ -53,7 +53,8 @@ def run_locally(jobs: Sequence[Job], pending: Sequence[Job]) -> int:
 
 
 def _forecast(pending: Sequence[Job], sizing: Sizing) -> str:
-    shares = (read_progress(find_folder(Path(job.runs_dir), job.name, job.key)).share for job in pending)
+    folders = folders_by_suffix(Path(pending[0].runs_dir))
+    shares = (read_progress(folder).share if (folder := folders.get(job.key.suffix)) else 0 for job in pending)
     times = [sizing.seconds(job) * (1 - share) for job, share in zip(pending, shares, strict=True)]
     at_once = min(len(sizing.slots), len(pending))
     seconds = max(sum(times) / at_once, max(times))
@@ -110,8 +111,7 @@ class _Scheduler:
         except OSError as error:
             return self._end(slot, explain(error))
         steps = check_network(job.experiment, job.data.shape, len(job.data.classes))
-        library = job.experiment.network.library
-        name = spell_trace(steps) if steps else f"{library.name if library else ''} {job.experiment.network.arch}"
+        name = describe_network(job.experiment.network, steps)
         recipe = job.experiment.recipe
         self.display.say(
             f"{slot.folder.name}: {name}; {recipe.epochs:g} epochs, batch {recipe.batch_size}, lr {recipe.lr:g}"

@@ -1,5 +1,6 @@
 """The `shufflenode` command."""
 
+import io
 import os
 import signal
 import sys
@@ -58,6 +59,8 @@ def dispatch(arguments: list[str]) -> None:
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a table's ± must not crash an ASCII terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         dispatch(sys.argv[1:])
         sys.stdout.flush()

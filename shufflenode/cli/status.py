@@ -10,7 +10,7 @@ from pathlib import Path
 from shufflenode.cli.arguments import new_parser, parse_with_overrides, take_option
 from shufflenode.cli.layouts import Layouts
 from shufflenode.cli.messages import spell_duration
-from shufflenode.records.folder import FAILURE, is_running, read_progress
+from shufflenode.records.folder import FAILURE, folders_by_suffix, is_running, read_progress
 from shufflenode.records.plan import Plan, Planned, read_plans
 from shufflenode.records.record import Record, RunKey, read_runs
 from shufflenode.settings.compose import Composer
@@ -29,7 +29,7 @@ def status(arguments: Sequence[str]) -> None:
     runs_dir = Path(composer.compose(["dataset=custom", *overrides]).config.runs_dir).expanduser()
     records = {key: record for key, (_, record) in read_runs(runs_dir).items()}
     plans = [_table_plan(composer, name, overrides, seeds, records) for name in names] or read_plans(runs_dir)
-    folders = {"-".join(path.name.split("-")[-2:]): path for path in runs_dir.glob("*-seed*")}
+    folders = folders_by_suffix(runs_dir)
     for plan in plans:
         print("\n".join(_lines(plan, records, folders, runs_dir)))
     print(f"{len(records)} finished run(s) in {runs_dir}")

@@ -28,7 +28,7 @@ def read_label_csv(path: Path) -> Contents:
     for line, row in _rows(path):
         where = f"{path}, line {line}"
         file = path.parent / row["file"].replace("\\", "/")
-        label = re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", row["label"]))
+        label = re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", " ".join(row["label"].split())))
         split = SPLIT_NAMES.get(row.get("split", "train").lower())
         if not file.is_file():
             raise UserError(f"{where}: no file {row['file']!r}; paths start from the CSV's folder")
@@ -36,12 +36,16 @@ def read_label_csv(path: Path) -> Contents:
             raise UserError(f"{where}: the label is empty")
         if not split:
             raise UserError(f"{where}: the split must be train, val or test, not {row['split']!r}")
-        if spellings.setdefault(label.casefold(), label) != label:
-            raise UserError(f"{where}: {label!r} and {spellings[label.casefold()]!r} differ only in case; use one")
+        if any(unicodedata.category(character) == "Cc" for character in label):
+            raise UserError(f"{where}: the label {label!r} has a control character")
+        if (other := spellings.setdefault(label.casefold().rstrip(".,;"), label)) != label:
+            raise UserError(f"{where}: {label!r} and {other!r} differ only in case or punctuation; use one")
         if file not in seen:
             splits[split].append((Picture(str(file)), label))
         if seen.setdefault(file, (label, split)) != (label, split):
             raise UserError(f"{where}: {row['file']} is listed earlier with another label or split")
+    if not seen:
+        raise UserError(f"{path} lists no images")
     return to_contents(splits, path)
 
 

@@ -31,6 +31,10 @@ def folder_name(label: str, key: RunKey) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_]+', '-', label).strip('-')[:60]}-{key.suffix}"
 
 
+def folders_by_suffix(runs_dir: Path) -> dict[str, Path]:
+    return {"-".join(path.name.split("-")[-2:]): path for path in sorted(runs_dir.glob("*-seed*"), reverse=True)}
+
+
 def find_folder(runs_dir: Path, label: str, key: RunKey) -> Path:
     """Two cells can be one run, so an existing folder under another label is reused."""
     named = runs_dir / folder_name(label, key)

@@ -26,8 +26,8 @@ from shufflenode.settings.overrides import key_of
 from shufflenode.settings.schema import Config, Request
 
 _read_header = ConfigSource._get_header_dict
-# Hydra overlooks `# @package _global_` behind the byte-order mark that some Windows editors write.
-ConfigSource._get_header_dict = staticmethod(lambda text: _read_header(text.removeprefix("\ufeff")))  # type: ignore
+# Hydra overlooks `# @package _global_` behind a byte-order mark or a `---` line.
+ConfigSource._get_header_dict = staticmethod(lambda text: _read_header(text.lstrip("\ufeff-")))  # type: ignore
 
 
 def to_request(composed: DictConfig, cell: str | None, overrides: Sequence[str]) -> Request:
@@ -46,8 +46,17 @@ def to_request(composed: DictConfig, cell: str | None, overrides: Sequence[str])
         config = msgspec.convert(_rounded(values), Config, strict=False)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at ")
-        raise UserError(f"bad setting {place.strip('`$.')}: {problem}") from error
+        key = place.strip("`$.")
+        raise UserError(f"bad setting {key}: {problem}{_choices(key) if 'enum' in problem else ''}") from error
     return Request(config, cell, tuple(overrides), OmegaConf.is_interpolation(composed, "arch"))
+
+
+def _choices(key: str) -> str:
+    kind: Any = Config
+    for part in key.split("."):
+        kind = getattr(kind, "__annotations__", {}).get(part)
+    words = re.findall(r"'(\w+)'", str(kind))
+    return f"; choose from {', '.join(words)}" if words else ""
 
 
 def _rounded(value: Any) -> Any:

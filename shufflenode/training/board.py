@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from tabulate import tabulate
 from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
@@ -36,6 +37,7 @@ class Board:
         _, start, _ = hparams(plain, {})
         self.writer._get_file_writer().add_summary(start)
         self.writer.add_text("network", f"    {module.model.description}", 0)
+        self.writer.add_image("input/augmented", _tiles(self._sample_inputs()), 0)
 
     def catch_up(self) -> None:
         module, history = self.module, self.module.history
@@ -52,16 +54,17 @@ class Board:
                 self.writer.add_scalar(f"{self.split}/{name}", value, end)
             self.written = end
 
-    def show_inputs_and_shuffle(self) -> None:
-        model, step = self.module.model, self.module.history.step
+    def _sample_inputs(self) -> Tensor:
         batch = next(self.module.images.shuffled(SAMPLES, self.module.seed, range(1)))
+        return self.module.model.preprocess(batch.images, batch.draws)
+
+    def show_shuffle(self) -> None:
+        model, step, inputs = self.module.model, self.module.history.step, self._sample_inputs()
         layer = next((m for m in model.modules() if isinstance(m, NodeRegulariser)), None)
+        if layer is None:
+            return
         seen: list[Tensor] = []
         with evaluating(model):
-            inputs = model.preprocess(batch.images, batch.draws)
-            self.writer.add_image("input/augmented", _tiles(inputs), step)
-            if layer is None:
-                return
             with layer.register_forward_pre_hook(lambda _, arguments: seen.append(arguments[0].relu())):
                 model.network(inputs[:1])
             generator = torch.Generator(inputs.device).manual_seed(0)
@@ -78,8 +81,6 @@ class Board:
         image = shares.repeat_interleave(scale, 0).repeat_interleave(scale, 1)
         self.writer.add_image(f"{self.split}/confusion", image[None], step)
         if len(classes) <= 2 * SAMPLES:
-            from tabulate import tabulate
-
             rows = [[name, *counts] for name, counts in zip(classes, confusion.tolist(), strict=True)]
             table = tabulate(rows, ["true \\ predicted", *classes])
             indented = "\n".join(f"    {line}" for line in table.splitlines())

@@ -8,7 +8,7 @@ from shufflenode.architecture.builder import build_network
 from shufflenode.architecture.fillers import fill_weights
 from shufflenode.architecture.modules import AuxiliaryHead
 from shufflenode.architecture.shapes import count_multiply_adds
-from shufflenode.architecture.summary import spell_trace
+from shufflenode.architecture.summary import describe_network
 from shufflenode.data.preprocess import Preprocess
 from shufflenode.errors import UserError
 from shufflenode.hashing import derive_seed
@@ -30,17 +30,15 @@ class Model(nn.Module):
         whiten = experiment.recipe.input == "whiten" and not (library and library.pretrained)
         self.preprocess = Preprocess(data.shape, experiment.inputs, whiten)
         self.steps = check_network(experiment, data.shape, len(data.classes))
+        self.description = describe_network(experiment.network, self.steps)
         self.network: nn.Module
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(derive_seed(seed, "library"))
             if library:
                 self.network = LibraryNetwork(library, experiment.network.arch, len(data.classes), seed is not None)
-                sites = f" with {experiment.network.arch} after {library.sites}" if library.sites else ""
-                self.description = library.name + sites
             else:
                 assert self.steps
                 self.network = build_network(self.steps, pool_first=fast)
-                self.description = spell_trace(self.steps)
                 if seed is not None:
                     fill_weights(self.network, experiment.recipe.fillers, seed)
         self.loss_weights = [

@@ -138,7 +138,7 @@ def _conclude(module: Classifier, job: Job, scores: Scores, board: Board | None)
     module.history.scores[module.steps] = (scores.error, scores.loss)
     if board:
         board.catch_up()
-        board.show_inputs_and_shuffle()
+        board.show_shuffle()
         board.show_confusion(scores.confusion)
     outcome: dict[str, Any] = {
         f"{job.experiment.evaluate_on}_{name}": getattr(scores, name)
