@@ -1,7 +1,5 @@
 """Convolutions for fp32 on a CPU: the same function and weights as Conv2d, with less work."""
 
-from functools import partial
-from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -10,19 +8,16 @@ from shufflenode.layers.fourier import fourier_conv2d, fourier_pays
 
 
 class FastConv2d(nn.Conv2d):
-    bias_after_pool = False
-
     def forward(self, x: Tensor) -> Tensor:
-        bias = None if self.training and self.bias_after_pool else self.bias
         if not self._takes_fourier_route(x):
-            return self._conv_forward(x, self.weight, bias)
+            return super().forward(x)
         pad = int(self.padding[0])
         if self.groups == 1:
             maps = fourier_conv2d(x, self.weight, pad)
         else:
             groups = zip(x.chunk(self.groups, dim=1), self.weight.chunk(self.groups), strict=True)
             maps = torch.cat([fourier_conv2d(part, weight, pad) for part, weight in groups], dim=1)
-        return maps if bias is None else maps.add_(bias[:, None, None])
+        return maps if self.bias is None else maps.add_(self.bias[:, None, None])
 
     def _takes_fourier_route(self, x: Tensor) -> bool:
         samples, _, side, width = x.shape
@@ -37,16 +32,3 @@ def use_fast_convolutions(model: nn.Module) -> None:
     for module in model.modules():
         if type(module) is nn.Conv2d:
             module.__class__ = FastConv2d
-
-
-def add_biases_after_pooling(chain: nn.Sequential) -> None:
-    """max(x + b) = max(x) + b, and after the pool the bias and its gradient touch a quarter of the values."""
-    for conv, pool in pairwise(chain):
-        if isinstance(conv, FastConv2d) and isinstance(pool, nn.MaxPool2d):
-            conv.bias_after_pool = True
-            pool.register_forward_hook(partial(_add_bias, conv))
-
-
-def _add_bias(conv: FastConv2d, _pool: nn.Module, _inputs: object, pooled: Tensor) -> Tensor:
-    assert conv.bias is not None
-    return pooled.add_(conv.bias[:, None, None]) if conv.training else pooled

@@ -12,7 +12,7 @@ from shufflenode.architecture.summary import describe_network
 from shufflenode.data.preprocess import Preprocess
 from shufflenode.errors import UserError
 from shufflenode.hashing import derive_seed
-from shufflenode.layers.fast_conv import add_biases_after_pooling, use_fast_convolutions
+from shufflenode.layers.fast_conv import use_fast_convolutions
 from shufflenode.records.identity import check_network
 from shufflenode.records.record import Data
 from shufflenode.settings.experiment import Experiment
@@ -53,8 +53,6 @@ class Model(nn.Module):
         self.network.to(memory_format=torch.channels_last)
         if device.type == "cpu" and precision == "fp32":
             use_fast_convolutions(self.network)
-            if isinstance(self.network, nn.Sequential):
-                add_biases_after_pooling(self.network)
 
     def count_multiply_adds(self) -> int:
         if self.steps:
