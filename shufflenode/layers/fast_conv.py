@@ -1,6 +1,5 @@
 """Convolutions for fp32 on a CPU: the same function and weights as Conv2d, with less work."""
 
-
 import torch
 from torch import Tensor, nn
 

@@ -78,31 +78,28 @@ def against_paper(table: Table) -> Figure | None:
     return figure
 
 
-def learning_curves(table: Table) -> Figure | None:
+def learning_curves(table: Table, column: int) -> Figure | None:
     """Draw each cell's mean over seeds: held-out error solid, training error dotted."""
-    columns = 1 if table.layout.spec.metrics else len(table.layout.spec.columns)
-    figure = _figure(5.5 * columns, 4.2)
-    drawn = False
-    for place, axes in enumerate(figure.subplots(1, columns, squeeze=False)[0]):
-        finals = []
-        for number, (row, entries) in enumerate(table.rows):
-            points = [point for record in entries[place].ours.finished for point in record.curve]
-            for field, style, label in (("error", ".-", row.label), ("train_error", ":", None)):
-                by_epoch = defaultdict(list)
-                for point in points:
-                    if (value := getattr(point, field)) is not None:
-                        by_epoch[point.epoch].append(value)
-                if epochs := sorted(by_epoch):
-                    means = [float(np.mean(by_epoch[epoch])) for epoch in epochs]
-                    axes.plot(epochs, means, style, color=f"C{number}", label=label)
-                    finals.append(means[-1])
-        axes.set(xlabel="epoch", ylabel="error (%); dotted: training")
-        axes.set_title(table.layout.spec.columns[place] if columns > 1 else "", fontsize=10)
-        if finals:
-            axes.set_ylim(0, min(100, 2.5 * max(finals) + 0.1))
-            axes.legend(fontsize=8)
-            drawn = True
-    return figure if drawn else None
+    figure = _figure(5.5, 4.2)
+    axes = figure.subplots()
+    finals = []
+    for number, (row, entries) in enumerate(table.rows):
+        points = [point for record in entries[column].ours.finished for point in record.curve]
+        for field, style, label in (("error", ".-", row.label), ("train_error", ":", None)):
+            by_epoch = defaultdict(list)
+            for point in points:
+                if (value := getattr(point, field)) is not None:
+                    by_epoch[point.epoch].append(value)
+            if epochs := sorted(by_epoch):
+                means = [float(np.mean(by_epoch[epoch])) for epoch in epochs]
+                axes.plot(epochs, means, style, color=f"C{number}", label=label)
+                finals.append(means[-1])
+    if not finals:
+        return None
+    axes.set(xlabel="epoch", ylabel="error (%); dotted: training", ylim=(0, min(100, 2.5 * max(finals) + 0.1)))
+    axes.set_title(table.layout.spec.columns[column], fontsize=10)
+    axes.legend(fontsize=8)
+    return figure
 
 
 def sweep_plot(sweep: Sweep) -> Figure | None:

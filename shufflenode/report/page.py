@@ -27,10 +27,10 @@ def render_page(tables: Sequence[Table], sweeps: Sequence[Sweep], verdicts: Sequ
         if table.shows_separation:
             plots = {"Correlation between classes": figures.heat_maps(table)}
         else:
-            plots = {
-                "Ours against the paper's": figures.against_paper(table),
-                "Learning curves": figures.learning_curves(table),
-            }
+            spec = table.layout.spec
+            plots = {"Ours against the paper's": figures.against_paper(table)}
+            for place, column in enumerate(spec.columns[:1] if spec.metrics else spec.columns):
+                plots[f"Learning curves, {column}"] = figures.learning_curves(table, place)
         cells = {entry.cell.settings: (row, entry) for row, entries in table.rows for entry in reversed(entries)}
         sources = [_source(f"{row.label}, {entry.column}", entry.cell) for row, entry in cells.values()]
         title = f"{table.heading} [{table.layout.budget}]"
