@@ -77,6 +77,9 @@ class Classifier(LightningModule):
         self.solver.zero_grad()
         return metrics
 
+    def on_train_start(self) -> None:
+        torch.set_num_threads(self.execution.threads)  # Lightning's DDP launcher picks a number of its own
+
     def training_step(self, span: range) -> None:
         if self._batches is None:
             remaining = range(span.start, self.steps)
