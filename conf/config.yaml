@@ -7,8 +7,6 @@ defaults:
   - budget: paper
   - trainer: default
   - experiment: null
-  - override hydra/job_logging: none
-  - override hydra/hydra_logging: none
 
 seed: 0
 arch: null

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from shufflenode.data import pixel_store
-from shufflenode.data.batches import Images
+from shufflenode.data.batches import Images, _ahead
 from shufflenode.data.contents import Picture
 from shufflenode.data.pictures import decode
 from shufflenode.data.prepared import Rows
@@ -130,6 +130,10 @@ def test_large_pictures_are_read_from_the_file_with_their_labels(project):
     batch = split_of(data, "train")
     assert Images(data, Rows(np.arange(2), np.arange(2)), torch.device("cpu")).resident is None
     assert torch.equal(batch.images[:, 0, 0, 0] > 100, batch.labels == 1)
+
+
+def test_reading_ahead_keeps_the_order():
+    assert list(_ahead(str, range(9), depth=4)) == list("012345678")
 
 
 def test_too_little_disk_is_refused_before_decoding(project, monkeypatch):

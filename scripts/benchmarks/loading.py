@@ -1,6 +1,7 @@
 """ImageNet-size loading, on Imagenette: the cache against ImageFolder with a DataLoader."""
 
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -38,6 +39,7 @@ def _ours(data_dir: str, cores: int, images: int) -> tuple[float, float]:
 
 
 def _stock(data_dir: str, workers: int) -> float:
+    warnings.simplefilter("ignore")  # of more workers than cores, which is tried on purpose
     steps = [transforms.Resize((256, 256)), transforms.RandomCrop(227), transforms.RandomHorizontalFlip()]
     steps += [transforms.ToTensor(), transforms.Normalize((0.5,) * 3, (0.25,) * 3)]
     folder = datasets.ImageFolder(Path(data_dir, "imagenette2-320/train"), transforms.Compose(steps))

@@ -1,5 +1,6 @@
 """The `shufflenode` command."""
 
+import gc
 import io
 import os
 import signal
@@ -57,6 +58,7 @@ def dispatch(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # configs and records are many small objects, and little of them is garbage
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a table's ± must not crash an ASCII terminal

@@ -16,7 +16,7 @@ from shufflenode.hashing import derive_seed
 
 RESIDENT_BYTES = 2**30
 RESIDENT_IMAGE_BYTES = 3 * 96 * 96
-READ_AHEAD = {"cpu": 1, "cuda": 4}
+READ_AHEAD = 4
 T = TypeVar("T")
 
 
@@ -74,9 +74,9 @@ class Images:
         return self._fetch(draw())
 
     def _fetch(self, choices: Iterable[tuple[Tensor, Tensor | None]]) -> Iterator[Batch]:
-        if self.resident is not None:
+        if self.resident is not None or self.device.type == "cpu":  # a reading thread would only steal a core
             return map(self._batch, choices)
-        return _ahead(self._batch, choices, READ_AHEAD[self.device.type])
+        return _ahead(self._batch, choices, READ_AHEAD)
 
     def _batch(self, choice: tuple[Tensor, Tensor | None]) -> Batch:
         indices, draws = choice
@@ -91,12 +91,17 @@ class Images:
     def _read(self, rows: Tensor) -> Tensor:
         """Read rather than map the file, so that resident memory does not grow with it."""
         pixels = torch.empty(len(rows), *self.row_shape, dtype=torch.uint8, pin_memory=self.device.type == "cuda")
+        parts = torch.get_num_threads()
+        with ThreadPoolExecutor(parts) as threads:
+            list(threads.map(self._read_into, rows.chunk(parts), pixels.chunk(parts)))
+        return pixels
+
+    def _read_into(self, rows: Tensor, pixels: Tensor) -> None:
         with self.path.open("rb", buffering=0) as file:
             for row, image in zip(rows.tolist(), pixels.numpy(), strict=True):
                 file.seek(row * image.size)
                 if file.readinto(image.data) != image.size:
                     raise OSError(f"{self.path} is cut short: delete its folder to decode the images again")
-        return pixels
 
 
 def _ahead(make: Callable[[T], Batch], choices: Iterable[T], depth: int) -> Iterator[Batch]:

@@ -17,6 +17,7 @@ from hydra.core.default_element import ResultDefault
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
+from hydra.errors import ConfigCompositionException
 from hydra.plugins.config_source import ConfigSource
 from omegaconf import DictConfig, OmegaConf
 
@@ -82,7 +83,7 @@ def register_library_models(overrides: Iterable[str], config_dir: Path | None) -
 class Composer:
     """Hydra's composition, reading each file once and skipping Hydra's own settings.
 
-    `hydra.compose` takes ten times as long per cell, which a table of finished runs would feel.
+    `hydra.compose` takes several times as long per cell, which a table of finished runs would feel.
     """
 
     def __init__(self, config_dir: Path | None = None) -> None:
@@ -107,13 +108,15 @@ class Composer:
         parsed = [_parse(text) for text in overrides if not key_of(text).startswith("hydra")]
         if sweep := next((override for override in parsed if override.is_sweep_override()), None):
             raise UserError(f"{sweep.input_line} has several values: sweep with `shufflenode train -m`")
-        defaults = create_defaults_list(self._repository, "config", parsed, True, skip_missing=False)
+        try:
+            defaults = create_defaults_list(self._repository, "config", parsed, False, skip_missing=False)
+        except ConfigCompositionException:  # a file may override one of Hydra's own groups, such as the launcher
+            defaults = create_defaults_list(self._repository, "config", parsed, True, skip_missing=False)
+            self.configures_hydra = True
         merged: dict[str, Any] = {}
         for default in defaults.defaults:
             if not str(default.package).startswith("hydra"):
                 _merge(merged, self._file(default))
-        launcher = defaults.overrides.known_choices.get("hydra/launcher")
-        self.configures_hydra |= launcher != "basic"
         composed = OmegaConf.create(merged)
         OmegaConf.set_struct(composed, True)
         self._loader._apply_overrides_to_config(defaults.config_overrides, composed)
