@@ -76,6 +76,10 @@ def test_the_cross_level_table_shows_accuracy_and_sizes(cli):
     assert "Wide" not in text
 
 
+def test_a_named_table_is_shown_even_with_no_records(cli):
+    assert cli("tables", "crosslevel").count("not run") == 14
+
+
 def test_users_text_stays_text(cli, project):
     (project / "mine/experiments").mkdir(parents=True)
     label = r"=1+1 <script>|$x$ \input{a} 5%_"

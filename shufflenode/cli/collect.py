@@ -24,8 +24,10 @@ from shufflenode.settings.specs import read_claims, read_table, table_names
 
 
 class Collector:
-    def __init__(self, layouts: Layouts, results: Results, plans: list[Plan], overrides: Sequence[str]) -> None:
-        self.layouts, self.results, self.plans = layouts, results, plans
+    def __init__(
+        self, layouts: Layouts, results: Results, plans: list[Plan], overrides: Sequence[str], named: Sequence[str] = ()
+    ) -> None:
+        self.layouts, self.results, self.plans, self.named = layouts, results, plans, named
         self.variant = [text for text in overrides if not is_neutral(text) and key_of(text) != "budget"]
         self.datasets: dict[str, set[str]] = defaultdict(set)
         for record in results.records.values():
@@ -36,11 +38,18 @@ class Collector:
 
     def tables(self) -> list[Table]:
         """Fill every table that has a record, once for each budget and version of the data."""
+        if self.named:
+            return [table for name in self.named for table in self._even_if_empty(name)]
         names = table_names(self.layouts.composer.config_dir)
         wanted = [(name, f"budget={budget}", *self.variant) for name in names for budget in self.budgets]
         wanted += [plan.variant for plan in self.plans if plan.variant and not self.variant]
         found = {table.stem: table for name, *overrides in wanted for table in self._filled(name, overrides)}
         return list(found.values())
+
+    def _even_if_empty(self, name: str) -> list[Table]:
+        layouts = [self.layouts.table(name, [f"budget={b}", *self.variant]) for b in self.budgets or ["paper"]]
+        versions = [(layout, data) for layout in layouts for data in data_versions(layout.flat(), self.results)]
+        return [fill_table(layout, self.results, data) for layout, data in versions or [(layouts[0], {})]]
 
     def _filled(self, name: str, overrides: list[str]) -> Iterator[Table]:
         try:
@@ -96,15 +105,17 @@ class Collector:
 
 
 def _collector(command: str, description: str, arguments: Sequence[str]) -> tuple[Collector, Path]:
-    parser = new_parser(command, description)
+    parser = new_parser(f"{command} [TABLE ...]", description)
     parser.add_argument("--reference", action="store_true", help="use the project's own records, not yours")
     options = parse_with_overrides(parser, arguments)
+    named = [text for text in options.overrides if "=" not in text]
+    overrides = [text for text in options.overrides if "=" in text]
     layouts = Layouts(Composer(options.config_dir))
-    config = layouts.composer.compose(["dataset=custom", *options.overrides]).config
+    config = layouts.composer.compose(["dataset=custom", *overrides]).config
     runs_dir, folder = Path(config.runs_dir).expanduser(), results_folder(config)
     if options.reference:
-        return Collector(layouts, Results.of_reference(REFERENCE_RECORDS), [], options.overrides), folder / "reference"
-    return Collector(layouts, Results.of_runs(runs_dir), read_plans(runs_dir), options.overrides), folder
+        return Collector(layouts, Results.of_reference(REFERENCE_RECORDS), [], overrides, named), folder / "reference"
+    return Collector(layouts, Results.of_runs(runs_dir), read_plans(runs_dir), overrides, named), folder
 
 
 def write_tables(collector: Collector, folder: Path) -> Iterator[str]:
