@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.utils.flop_counter import FlopCounterMode
 
 from shufflenode.architecture.builder import build_network
 from shufflenode.architecture.fillers import fill_weights
@@ -57,6 +56,8 @@ class Model(nn.Module):
     def count_multiply_adds(self) -> int:
         if self.steps:
             return count_multiply_adds(self.steps)
+        from torch.utils.flop_counter import FlopCounterMode  # slow to import, and `predict` never counts
+
         try:
             with FlopCounterMode(display=False) as counter, torch.no_grad():
                 self.eval()(torch.zeros(1, *self.image_shape))
