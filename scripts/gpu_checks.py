@@ -13,6 +13,8 @@ import sys
 import time
 from pathlib import Path
 
+from shufflenode.settings.overrides import split_names
+
 STAGES = ("tests", "bench", "cells")
 
 
@@ -26,8 +28,7 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     deadline, out = time.monotonic() + 60 * options.minutes, options.out
     out.mkdir(parents=True, exist_ok=True)
-    cells = [text for text in options.work if "=" not in text]
-    overrides = [text for text in options.work if "=" in text]
+    cells, overrides = split_names(options.work)
     bench = [text for text in overrides if text.startswith("data_dir=")]
     bench += ["--only", options.bench_only] if options.bench_only else []
     commands = {

@@ -19,7 +19,7 @@ from shufflenode.report.table import Table, data_versions, fill_table
 from shufflenode.report.verdicts import HEADING, NOTES, Verdict, corrected_level, judge, verdict_grid
 from shufflenode.settings.compose import Composer
 from shufflenode.settings.locations import REFERENCE_RECORDS
-from shufflenode.settings.overrides import is_neutral, key_of
+from shufflenode.settings.overrides import key_of, split_names, variant_of
 from shufflenode.settings.specs import read_claims, read_table, table_names
 
 
@@ -28,7 +28,7 @@ class Collector:
         self, layouts: Layouts, results: Results, plans: list[Plan], overrides: Sequence[str], named: Sequence[str] = ()
     ) -> None:
         self.layouts, self.results, self.plans, self.named = layouts, results, plans, named
-        self.variant = [text for text in overrides if not is_neutral(text) and key_of(text) != "budget"]
+        self.variant = variant_of(overrides)
         self.datasets: dict[str, set[str]] = defaultdict(set)
         for record in results.records.values():
             self.datasets[record.labels.budget].add(record.settings.inputs.dataset)
@@ -108,8 +108,7 @@ def _collector(command: str, description: str, arguments: Sequence[str]) -> tupl
     parser = new_parser(f"{command} [TABLE ...]", description)
     parser.add_argument("--reference", action="store_true", help="use the project's own records, not yours")
     options = parse_with_overrides(parser, arguments)
-    named = [text for text in options.overrides if "=" not in text]
-    overrides = [text for text in options.overrides if "=" in text]
+    named, overrides = split_names(options.overrides)
     layouts = Layouts(Composer(options.config_dir))
     config = layouts.composer.compose(["dataset=custom", *overrides]).config
     runs_dir, folder = Path(config.runs_dir).expanduser(), results_folder(config)

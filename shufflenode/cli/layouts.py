@@ -7,7 +7,7 @@ from shufflenode.hashing import digest
 from shufflenode.records.identity import experiment_of
 from shufflenode.report.table import Cell, Layout
 from shufflenode.settings.compose import Composer
-from shufflenode.settings.overrides import is_neutral, key_of, quote
+from shufflenode.settings.overrides import quote, variant_of
 from shufflenode.settings.specs import Row, read_table
 
 
@@ -32,8 +32,7 @@ class Layouts:
             [self.cell([*row_overrides(name, row, column), *overrides]) for column in range(len(spec.columns))]
             for row in spec.rows
         ]
-        variant = tuple(text for text in overrides if not is_neutral(text) and key_of(text) != "budget")
-        return Layout(name, spec, cells, variant)
+        return Layout(name, spec, cells, variant_of(overrides))
 
 
 def row_overrides(table: str, row: Row, column: int) -> list[str]:

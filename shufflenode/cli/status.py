@@ -14,6 +14,7 @@ from shufflenode.records.folder import FAILURE, folders_by_suffix, is_running, r
 from shufflenode.records.plan import Plan, Planned, read_plans
 from shufflenode.records.record import Record, RunKey, read_runs
 from shufflenode.settings.compose import Composer
+from shufflenode.settings.overrides import split_names
 from shufflenode.settings.schema import Count
 
 STATES = ("done", "diverged", "running", "stopped", "failed", "missing")
@@ -22,8 +23,7 @@ MAX_LINES = 20
 
 def status(arguments: Sequence[str]) -> None:
     options = parse_with_overrides(new_parser("status [TABLE]", __doc__), arguments)
-    names = [text for text in options.overrides if "=" not in text]
-    overrides = [text for text in options.overrides if "=" in text]
+    names, overrides = split_names(options.overrides)
     seeds = take_option(overrides, "seeds", Count, 1)
     composer = Composer(options.config_dir)
     runs_dir = Path(composer.compose(["dataset=custom", *overrides]).config.runs_dir).expanduser()

@@ -1,7 +1,7 @@
 """Overrides as people type them -> overrides as Hydra's grammar wants them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 PATH_KEYS = {"data_dir", "cache_dir", "runs_dir", "results_dir", "dataset.path"}
 # These change where and how a run is made, never which run it is.
@@ -45,3 +45,13 @@ def _alternatives(value: str) -> Iterable[str]:
             yield value[start:position]
             start = position + 1
     yield value[start:]
+
+
+def variant_of(overrides: Iterable[str]) -> tuple[str, ...]:
+    """Keep the overrides that make a table a variant; every table names its budget anyway."""
+    return tuple(text for text in overrides if not is_neutral(text) and key_of(text) != "budget")
+
+
+def split_names(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Separate bare names, such as tables, from key=value overrides."""
+    return [text for text in arguments if "=" not in text], [text for text in arguments if "=" in text]

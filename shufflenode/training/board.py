@@ -59,10 +59,11 @@ class Board:
         return self.module.model.preprocess(batch.images, batch.draws)
 
     def show_shuffle(self) -> None:
-        model, step, inputs = self.module.model, self.module.history.step, self._sample_inputs()
+        model, step = self.module.model, self.module.history.step
         layer = next((m for m in model.modules() if isinstance(m, NodeRegulariser)), None)
         if layer is None:
             return
+        inputs = self._sample_inputs()
         seen: list[Tensor] = []
         with evaluating(model):
             with layer.register_forward_pre_hook(lambda _, arguments: seen.append(arguments[0].relu())):
