@@ -24,6 +24,13 @@ def _private_cache():
 
 
 @pytest.fixture(autouse=True)
+def _same_start_in_any_order():
+    """Which tests share a worker varies, so none may inherit random state or compiled shapes."""
+    torch.manual_seed(0)
+    torch.compiler.reset()
+
+
+@pytest.fixture(autouse=True)
 def _no_network(monkeypatch):
     resolve = socket.getaddrinfo
 

@@ -128,6 +128,19 @@ def test_inductor_compiles_each_layer_and_draws_afresh():
     torch.testing.assert_close((first * gradient).sum(), (x * x.grad).sum(), atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize("per_sample", [False, True])
+def test_compiled_layers_follow_changing_shapes(per_sample):
+    layers = torch.nn.Sequential(*(kind(0.5, per_sample) for kind in LAYERS))
+    compiled = torch.compile(layers, fullgraph=True, backend="aot_eager")
+    for shape in ((2, 8, 5, 6), (3, 4, 7, 7)):
+        x, outcomes = torch.randn(shape, requires_grad=True), []
+        for function in (layers, compiled):
+            torch.manual_seed(0)
+            y = function(x)
+            outcomes.append((y, *torch.autograd.grad(y, x, x)))
+        torch.testing.assert_close(*outcomes)
+
+
 def test_importing_the_layers_loads_neither_lightning_nor_hydra():
     code = """
 import sys, shufflenode

@@ -58,8 +58,13 @@ def _acts(x: Tensor, rate: float, training: bool) -> bool:
     return x.numel() > 0
 
 
+def _draw_options(x: Tensor, generator: Generator | None) -> dict[str, Any]:
+    # Even generator=None selects an overload that cannot be compiled for varying shapes.
+    return {"device": x.device} if generator is None else {"device": x.device, "generator": generator}
+
+
 def _bernoulli(shape: tuple[int, ...], rate: float, x: Tensor, generator: Generator | None) -> Tensor:
-    return torch.rand(shape, device=x.device, dtype=torch.float32, generator=generator) < rate
+    return torch.rand(shape, dtype=torch.float32, **_draw_options(x, generator)) < rate
 
 
 def _shuffle(x: Tensor, rate: float, per_sample: bool, generator: Generator | None, across_maps: bool) -> Tensor:
@@ -67,7 +72,7 @@ def _shuffle(x: Tensor, rate: float, per_sample: bool, generator: Generator | No
     draws = samples if per_sample else 1
     moved, masked = (maps, height * width) if across_maps else (height * width, maps)
     # Sorting random keys is uniform and, unlike randperm, compiles and batches.
-    order = torch.randint(2**62, (draws, moved), device=x.device, generator=generator).argsort(dim=1)
+    order = torch.randint(2**62, (draws, moved), **_draw_options(x, generator)).argsort(dim=1)
     mask = _bernoulli((draws, masked), rate, x, generator)
     if x.is_contiguous():
         return _Permute.apply(x.view(samples, -1), order, mask, across_maps).view(x.shape)
