@@ -1,5 +1,7 @@
 """Each fast path against the plain one, in fp32."""
 
+import copy
+
 import pytest
 import torch
 from hypothesis import assume, given
@@ -7,8 +9,9 @@ from hypothesis import strategies as st
 from torch import nn
 
 from shufflenode.cli.planning import plan_job
-from shufflenode.layers.fast_conv import FastConv2d
+from shufflenode.layers.fast_conv import FastConv2d, pair_convolutions_with_pools, use_fast_convolutions
 from shufflenode.layers.fourier import fourier_conv2d
+from shufflenode.layers.pooled_conv import ConvThenPool, sparse_pays
 from shufflenode.layers.response_norm import ResponseNorm
 from shufflenode.records.job import Seat
 from shufflenode.training.run import set_up
@@ -50,6 +53,45 @@ def test_fast_convolution(options, shape, fourier):
     conv, x = FastConv2d(64, 64, 5, **options), torch.randn(64, 64, *shape, requires_grad=True)
     assert conv._takes_fourier_route(x) == fourier
     assert_same_with_gradients(conv, lambda x: nn.Conv2d.forward(conv, x), x)
+
+
+def pairs(low, high):
+    return st.tuples(st.integers(low, high), st.integers(low, high))
+
+
+@given(pairs(1, 12), pairs(1, 5), pairs(0, 2), st.sampled_from([1, 3, 20]), st.integers(2, 3), st.booleans())
+def test_sparse_backward_pass(spare, taps, padding, channels, window, first_layer):
+    torch.manual_seed(0)
+    conv, pool = nn.Conv2d(channels, 5, taps, padding=padding), nn.MaxPool2d(window, 2, ceil_mode=True)
+    x = torch.randn(3, channels, spare[0] + taps[0], spare[1] + taps[1], requires_grad=not first_layer)
+    assert_same_with_gradients(
+        lambda *_: ConvThenPool.apply(x, conv.weight, conv.bias, conv, padding, pool).relu(),
+        lambda *_: pool(conv(x)).relu(),
+        *(tensor for tensor in (x, conv.weight, conv.bias) if tensor.requires_grad),
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "sparse"),
+    [
+        ({}, True),
+        ({"bias": False}, True),
+        ({"stride": 2}, False),
+        ({"groups": 2}, False),
+        ({"dilation": 2}, False),
+        ({"padding": "same"}, False),
+    ],
+)
+def test_a_paired_convolution_and_pool_act_as_before(options, sparse):
+    plain = nn.Sequential(nn.Conv2d(16, 4, 5, **options), nn.MaxPool2d(3, 2, 1), nn.ReLU())
+    fast, x = copy.deepcopy(plain), torch.randn(2, 16, 24, 24, requires_grad=True)
+    use_fast_convolutions(fast)
+    pair_convolutions_with_pools(fast)
+    assert sparse_pays(x, fast[0], fast[1]) == sparse
+    assert list(fast.state_dict()) == list(plain.state_dict())
+    assert_same_with_gradients(fast, plain, x)
+    torch.testing.assert_close(fast.eval()[0](x), plain[0](x))
+    torch.testing.assert_close(fast(x), plain(x))
 
 
 @pytest.mark.parametrize(("size", "beta"), [(5, 0.75), (4, 0.75), (3, 0.5)])

@@ -5,13 +5,13 @@ from torch import Tensor, nn
 
 from shufflenode.architecture.builder import build_network
 from shufflenode.architecture.fillers import fill_weights
-from shufflenode.architecture.modules import AuxiliaryHead
+from shufflenode.architecture.modules import AuxiliaryHead, Network
 from shufflenode.architecture.shapes import count_multiply_adds
 from shufflenode.architecture.summary import describe_network
 from shufflenode.data.preprocess import Preprocess
 from shufflenode.errors import UserError
 from shufflenode.hashing import derive_seed
-from shufflenode.layers.fast_conv import use_fast_convolutions
+from shufflenode.layers.fast_conv import pair_convolutions_with_pools, use_fast_convolutions
 from shufflenode.records.identity import check_network
 from shufflenode.records.record import Data
 from shufflenode.settings.experiment import Experiment
@@ -52,6 +52,9 @@ class Model(nn.Module):
         self.network.to(memory_format=torch.channels_last)
         if device.type == "cpu" and precision == "fp32":
             use_fast_convolutions(self.network)
+            # The paired backward pass uses one thread, as each run of a table or sweep does.
+            if isinstance(self.network, Network) and torch.get_num_threads() == 1:
+                pair_convolutions_with_pools(self.network)
 
     def count_multiply_adds(self) -> int:
         if self.steps:
