@@ -18,15 +18,18 @@ REFERENCE = Path(__file__).parent.parent / "results" / "reference"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs_dir", type=Path, nargs="?", default=Path("runs"))
-    layouts = Layouts(Composer())
+    parser.add_argument("--validation", action="store_true", help="also copy the runs on the validation split")
+    options = parser.parse_args()
+    layouts, runs = Layouts(Composer()), Results.of_runs(options.runs_dir)
+    tables = [table for table in Collector(layouts, runs, [], []).tables() if not table.is_variant]
+    records = [r for table in tables for _, entries in table.rows for entry in entries for r in entry.ours.records]
+    if options.validation:
+        records += [r for r in runs.records.values() if r.settings.evaluate_on == "val" and r.data.official]
     published = Results.of_reference(REFERENCE / "records").records
-    for table in Collector(layouts, Results.of_runs(parser.parse_args().runs_dir), [], []).tables():
-        if table.is_variant or table.layout.budget not in ("paper", "short"):
-            continue
-        for record in (r for _, entries in table.rows for entry in entries for r in entry.ours.records):
-            if published.setdefault(record.key, record) is record:  # a published seed is never replaced
-                name = folder_name(record.labels.cell or table.layout.name, record.key)
-                write_atomically(REFERENCE / "records" / f"{name}.json", encode_record(record))
+    for record in (record for record in records if record.labels.budget in ("paper", "short")):
+        if published.setdefault(record.key, record) is record:  # a published seed is never replaced
+            name = folder_name(record.labels.cell or "run", record.key)
+            write_atomically(REFERENCE / "records" / f"{name}.json", encode_record(record))
     collector = Collector(layouts, Results.of_reference(REFERENCE / "records"), [], [])
     print("\n".join(write_tables(collector, REFERENCE)))
     for table in collector.tables():

@@ -10,7 +10,7 @@ from shufflenode.architecture.fillers import fill_weights
 from shufflenode.cli.layouts import Layouts, check_rows_differ
 from shufflenode.errors import UserError
 from shufflenode.records.identity import check_network, experiment_of
-from shufflenode.settings.compose import to_request
+from shufflenode.settings.compose import Composer, to_request
 from shufflenode.settings.locations import CONF
 from shufflenode.settings.specs import read_claims, read_table, table_names
 from tests.helpers import COMPOSER, ROOT, compose
@@ -56,6 +56,14 @@ def test_the_quick_composer_equals_hydras(overrides):
     with initialize_config_dir(str(CONF), version_base="1.3"):
         expected = to_request(hydra_compose("config", overrides), None, overrides)
     assert COMPOSER.compose(overrides).config == expected.config
+
+
+def test_a_defaults_list_may_interpolate(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    defaults = "[override /model: alexnet, override /recipe: '${model}']"
+    (tmp_path / "experiment/linked.yaml").write_text(f"# @package _global_\ndefaults: {defaults}\n")
+    linked = Composer(tmp_path).compose(["experiment=linked", "dataset=imagenet"])
+    assert linked.config.recipe == compose("experiment=crosslevel/alexnet").config.recipe
 
 
 def test_tables_1_to_8_have_72_figures_from_68_runs():

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from hydra._internal import defaults_list
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import CachingConfigRepository, ConfigRepository
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra._internal.defaults_list import create_defaults_list
 from hydra.core.config_store import ConfigStore
-from hydra.core.default_element import ResultDefault
+from hydra.core.default_element import InputDefault, ResultDefault
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
@@ -29,6 +30,16 @@ from shufflenode.settings.schema import Config, Request
 _read_header = ConfigSource._get_header_dict
 # Hydra overlooks `# @package _global_` behind a byte-order mark or a `---` line.
 ConfigSource._get_header_dict = staticmethod(lambda text: _read_header(text.lstrip("\ufeff-")))  # type: ignore
+_map_choices = defaults_list._create_interpolation_map
+
+
+def _map_choices_if_read(overrides: defaults_list.Overrides, defaults: list[InputDefault], self_added: bool) -> Any:
+    """Hydra spends a third of a composition on this map, which only a ${} in a defaults list reads."""
+    is_read = any(default.is_interpolation() for default in defaults)
+    return _map_choices(overrides, defaults, self_added) if is_read else None
+
+
+defaults_list._create_interpolation_map = _map_choices_if_read
 
 
 def to_request(composed: DictConfig, cell: str | None, overrides: Sequence[str]) -> Request:
