@@ -45,8 +45,7 @@ def spell_results(results: dict[str, Any]) -> str:
     machine = results["machine"]
     introduction = (
         f"{machine['hardware']}, {machine['cores']} cores, torch {machine['torch']}, {machine['precision']}. "
-        f"Dense matrix products reach {machine['flops'] / 1e9:.0f} GFLOP/s. "
-        f"The run took {results['minutes']:.0f} minutes."
+        f"Dense matrix products reach {machine['flops'] / 1e9:.0f} GFLOP/s."
     )
     if machine["precision"] == "fp32":
         introduction += " This hardware has no native bf16, so shufflenode and the expert peer run in fp32."
