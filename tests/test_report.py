@@ -12,7 +12,7 @@ from shufflenode import load_run
 from shufflenode.errors import UserError
 from shufflenode.records import record as record_module
 from shufflenode.records.record import encode_record, read_record
-from shufflenode.report.statistics import estimate
+from shufflenode.report.statistics import estimate, spell_interval
 from shufflenode.training.checkpoint_file import read_checkpoint
 from tests.helpers import ROOT, STORED_RUN, plant
 
@@ -124,6 +124,7 @@ def test_intervals_agree_with_scipy():
     welch = stats.ttest_ind(a, [-value for value in b], equal_var=False).confidence_interval()
     assert estimate(a, b).mean + estimate(a, b).margin == pytest.approx(welch.high / 2)
     assert estimate([1.0]).margin is None
+    assert [spell_interval(v) for v in ([], [1.0], [1.0, 2.0])] == ["-", "-", "1.50 [-4.85, 7.85]"]
 
 
 def test_false_verdicts_stay_under_five_percent():

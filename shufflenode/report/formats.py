@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from shufflenode.errors import UserError
 from shufflenode.files import write_atomically
-from shufflenode.report.statistics import estimate, paired_differences
+from shufflenode.report.statistics import estimate, paired_differences, spell_interval
 from shufflenode.report.table import Entry, Table, network_size
 from shufflenode.settings.schema import Config
 
@@ -41,7 +41,7 @@ def grid(table: Table) -> Grid:
             if entry.reference:
                 parts["reference"] = entry.reference.spell(entry.metric)
             if spec.intervals:
-                parts["95% interval"] = _interval(list(entry.ours.values(entry.metric).values()))
+                parts["95% interval"] = spell_interval(list(entry.ours.values(entry.metric).values()))
                 parts[f"minus {first_row.label}, paired"] = _difference(entry, first)
             line += [(f"{entry.column}: {name}", text) for name, text in parts.items()]
         if spec.sizes:
@@ -51,13 +51,9 @@ def grid(table: Table) -> Grid:
     return [header for header, _ in lines[0]], [[text for _, text in line] for line in lines]
 
 
-def _interval(values: list[float], sign: str = "") -> str:
-    return estimate(values).spell(sign) if values else "-"
-
-
 def _difference(entry: Entry, first: Entry) -> str:
     differences = paired_differences(entry.ours.values(entry.metric), first.ours.values(entry.metric))
-    return "-" if entry is first else _interval(differences, "+")
+    return estimate(differences).spell("+") if differences and entry is not first else "-"
 
 
 def as_text(heading: str, notes: list[str], cells: Grid) -> str:

@@ -39,3 +39,8 @@ def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
 
 def paired_differences(first: dict[int, float], second: dict[int, float]) -> list[float]:
     return [value - second[seed] for seed, value in sorted(first.items()) if seed in second]
+
+
+def spell_interval(values: Sequence[float]) -> str:
+    """Where there is no interval, the bare mean must not pass for one."""
+    return found.spell() if values and (found := estimate(values)).margin is not None else "-"

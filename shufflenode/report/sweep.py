@@ -8,7 +8,7 @@ from typing import Any
 from shufflenode.records.record import RunKey
 from shufflenode.report.formats import Grid
 from shufflenode.report.results import Outcome, Results
-from shufflenode.report.statistics import Estimate, estimate
+from shufflenode.report.statistics import Estimate, estimate, spell_interval
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Sweep:
     @property
     def grid(self) -> Grid:
         rows = [
-            [*map(spell_value, s.values), s.outcome.spell(), s.estimate.spell() if s.estimate else "-"]
+            [*map(spell_value, s.values), s.outcome.spell(), spell_interval(list(s.outcome.values().values()))]
             for s in self.settings
         ]
         return [*self.varied, f"{self.split} error (%)", "95% interval"], rows
