@@ -33,10 +33,10 @@ ConfigSource._get_header_dict = staticmethod(lambda text: _read_header(text.lstr
 _map_choices = defaults_list._create_interpolation_map
 
 
-def _map_choices_if_read(overrides: defaults_list.Overrides, defaults: list[InputDefault], self_added: bool) -> Any:
+def _map_choices_if_read(overrides: Any, defaults_list: list[InputDefault], self_added: bool) -> Any:
     """Hydra spends a third of a composition on this map, which only a ${} in a defaults list reads."""
-    is_read = any(default.is_interpolation() for default in defaults)
-    return _map_choices(overrides, defaults, self_added) if is_read else None
+    is_read = any(default.is_interpolation() for default in defaults_list)
+    return _map_choices(overrides, defaults_list, self_added) if is_read else None
 
 
 defaults_list._create_interpolation_map = _map_choices_if_read
