@@ -3,7 +3,6 @@
 import argparse
 import json
 import re
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -64,15 +63,13 @@ def main() -> None:
     if unknown := set(options.only or ()) - SECTIONS.keys():
         parser.error(f"no section {unknown.pop()}")
     path = options.json or ROOT / "results" / "bench.json"
-    results = {"machine": isolated(bare.machine), "minutes": 0, "sections": {}}
+    results = {"machine": isolated(bare.machine), "sections": {}}
     if options.resume and path.exists():
         results = json.loads(path.read_text())
     with TemporaryDirectory() as scratch:
         bench = Bench(options.data_dir, Path(scratch), results["machine"])
         for name in [name for name in options.only or SECTIONS if name not in results["sections"]]:
-            start = time.monotonic()
             results["sections"][name] = rows = list(SECTIONS[name](bench))
-            results["minutes"] += (time.monotonic() - start) / 60
             print("\n".join(" | ".join(spell_row(row)) for row in rows), flush=True)
             write_atomically(path, json.dumps(results, indent=1).encode())
     if not options.only and not options.json:
