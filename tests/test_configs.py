@@ -50,6 +50,8 @@ def test_every_cell_composes_and_every_distinct_network_takes_a_step():
         ["experiment=table2/cms", "dataset=svhn", "recipe=lenet_cifar_caffe", "model=vgg19"],
         ["experiment=crosslevel_imagenette/nin_wide"],
         ["experiment=allcnn_cross/cms_cross_da"],
+        ["experiment=table2/cms", "lr=${recipe.weight_decay}"],
+        ["experiment=table2/cms", "runs_dir=recipe", "lr='${${runs_dir}.weight_decay}'"],
     ],
 )
 def test_the_quick_composer_equals_hydras(overrides):
@@ -64,6 +66,14 @@ def test_a_defaults_list_may_interpolate(tmp_path):
     (tmp_path / "experiment/linked.yaml").write_text(f"# @package _global_\ndefaults: {defaults}\n")
     linked = Composer(tmp_path).compose(["experiment=linked", "dataset=imagenet"])
     assert linked.config.recipe == compose("experiment=crosslevel/alexnet").config.recipe
+
+
+def test_a_file_may_interpolate_from_and_into_a_section(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    settings = "seed: ${recipe.epochs}\nepochs: 3\ntrainer:\n  threads: ${epochs}\n"
+    (tmp_path / "experiment/linked.yaml").write_text(f"# @package _global_\ndefaults: [table2/cms, _self_]\n{settings}")
+    config = Composer(tmp_path).compose(["experiment=linked"]).config
+    assert (config.seed, config.trainer.threads) == (140, 3)
 
 
 def test_tables_1_to_8_have_72_figures_from_68_runs():

@@ -42,8 +42,11 @@ def _map_choices_if_read(overrides: Any, defaults_list: list[InputDefault], self
 defaults_list._create_interpolation_map = _map_choices_if_read
 
 
-def to_request(composed: DictConfig, cell: str | None, overrides: Sequence[str]) -> Request:
+def to_request(
+    composed: DictConfig, cell: str | None, overrides: Sequence[str], set_aside: dict[str, Any] | None = None
+) -> Request:
     values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    values.update(set_aside or {})
     values.pop("hydra", None)
     for key in map(str, values):
         if ")" in key:
@@ -128,10 +131,11 @@ class Composer:
         for default in defaults.defaults:
             if not str(default.package).startswith("hydra"):
                 _merge(merged, self._file(default))
+        plain = _pop_plain_sections(merged, overrides)
         composed = OmegaConf.create(merged)
         OmegaConf.set_struct(composed, True)
         self._loader._apply_overrides_to_config(defaults.config_overrides, composed)
-        return to_request(composed, defaults.overrides.known_choices.get("experiment"), overrides)
+        return to_request(composed, defaults.overrides.known_choices.get("experiment"), overrides, plain)
 
     def _file(self, default: ResultDefault) -> Any:
         key = (default.config_path, default.package)
@@ -145,6 +149,19 @@ class Composer:
 @cache
 def _parse(override: str) -> Override:
     return OverridesParser.create().parse_overrides([override])[0]
+
+
+def _pop_plain_sections(merged: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    """OmegaConf is slow to wrap values, and has nothing to do in a section that no ${} or override names."""
+    references = re.findall(r"\$\{([^}]*)", repr([merged, overrides]))
+    if not all(re.fullmatch(r"[\w.]+", reference) for reference in references):
+        return {}  # a resolver or a nested ${} could read anything
+    named = " ".join([*references, *overrides])
+    return {
+        key: merged.pop(key)
+        for key, value in list(merged.items())
+        if isinstance(value, dict) and str(key) not in named and not re.search(r"\$\{|\?\?\?", repr(value))
+    }
 
 
 def _merge(base: dict[str, Any], update: dict[str, Any]) -> None:
