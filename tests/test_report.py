@@ -106,12 +106,15 @@ def test_verdicts(cli):
     for row, values in errors.items():
         for seed, error in enumerate(values):
             plant(cell(f"table2/{row}", "budget=short"), error, seed)
+    for row, error in (("cms", 19.0), ("dropout", 15.0)):  # one seed, so this column is left out
+        plant(cell(f"table2/{row}_da", "budget=short"), error, 0)
     cli("tables")
     rows = [
         [text.strip() for text in line.split("|")[1:-1]]
         for line in Path("results/verdicts.md").read_text().splitlines()
     ]
-    verdicts = {row[0]: row[2:] for row in rows if row}
+    verdicts = {row[0]: row[2:-1] for row in rows if row}
+    assert [row[-1] for row in rows if row[:1] == ["CMS beats Dropout"]] == ["table2"]
     assert verdicts["CMS beats Dropout"] == ["short", "1 of 11", "3", r"+2.05 \[+1.76, +2.34\]", "supported"]
     assert verdicts["Adding Dropout to CMS helps further"][-1] == "contradicted"
     assert verdicts["WMS beats Dropout"][-1] == "inconclusive"

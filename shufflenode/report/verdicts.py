@@ -1,5 +1,6 @@
 """A verdict on each claim of the papers."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ HEADING = "Verdicts on the papers' claims"
 NOTES = [
     "Gain: the mean paired difference in the claim's favour, in points (in correlation for separation).",
     "Intervals are 95%, Bonferroni-corrected for the number of primary claims. A verdict holds for its budget "
-    "and for the columns measured; one seed gives no interval.",
+    "and for the columns pooled. One seed gives no interval, so such columns are left out once any has two.",
 ]
 
 
@@ -21,7 +22,7 @@ class Verdict:
     claim: Claim
     budget: str
     gain: Estimate | None
-    columns: int = 0
+    pooled: tuple[str, ...] = ()
     pairs: int = 0
     diverged: int = 0
 
@@ -44,16 +45,16 @@ def corrected_level(claims: Sequence[Claim]) -> float:
 
 def judge(claim: Claim, budget: str, outcome_of: Callable[[str], Outcome], level: float) -> Verdict:
     sign = 1 if claim.metric in ("top1", "top5") else -1
-    strata, diverged = [], 0
+    strata, diverged = {}, 0
     for column in claim.columns:
         better, worse = (outcome_of(column.replace("{}", row)) for row in (claim.better, claim.worse))
         diverged += better.diverged + worse.diverged
         if differences := paired_differences(better.values(claim.metric), worse.values(claim.metric)):
-            strata.append([sign * difference for difference in differences])
+            strata[column] = [sign * difference for difference in differences]
     # A column with one seed says nothing of its own spread, so it joins only when no column has more.
-    strata = [gains for gains in strata if len(gains) > 1] or strata
-    gain = estimate(*strata, level=level) if strata else None
-    return Verdict(claim, budget, gain, len(strata), sum(map(len, strata)), diverged)
+    strata = {column: gains for column, gains in strata.items() if len(gains) > 1} or strata
+    gain = estimate(*strata.values(), level=level) if strata else None
+    return Verdict(claim, budget, gain, tuple(strata), sum(map(len, strata.values())), diverged)
 
 
 def verdict_grid(verdicts: Sequence[Verdict]) -> Grid:
@@ -62,11 +63,12 @@ def verdict_grid(verdicts: Sequence[Verdict]) -> Grid:
             verdict.claim.claim,
             "yes" if verdict.claim.primary else "",
             verdict.budget,
-            f"{verdict.columns} of {len(verdict.claim.columns)}",
+            f"{len(verdict.pooled)} of {len(verdict.claim.columns)}",
             f"{verdict.pairs}" + (f" ({verdict.diverged} runs diverged)" if verdict.diverged else ""),
             verdict.gain.spell("+", digits_of(verdict.claim.metric)) if verdict.gain else "-",
             verdict.word,
+            ", ".join(re.sub(r"[/_]?\{\}", "", column) for column in verdict.pooled),
         ]
         for verdict in sorted(verdicts, key=lambda verdict: (verdict.budget, not verdict.claim.primary))
     ]
-    return ["Claim", "Primary", "Budget", "Columns", "Pairs", "Gain", "Verdict"], rows
+    return ["Claim", "Primary", "Budget", "Columns", "Pairs", "Gain", "Verdict", "Pooled over"], rows
