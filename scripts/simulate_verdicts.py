@@ -1,5 +1,7 @@
 """How often the verdicts are wrong with no true difference, and right at the paper's differences."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from shufflenode.report.statistics import estimate
@@ -26,15 +28,24 @@ SCENARIOS = {
     "ShuffleNode beats DropNode (LeNet)": [(1.12, CIFAR10)],
     "Cross-level raises top-1 (three hosts)": [(0.89, 0.22), (1.14, 0.22), (1.35, 0.22)],
 }
+# One noisy column on few seeds beside a quiet one is where a pooled interval is most often too narrow.
+UNEVEN_COLUMNS = [(0.0, CIFAR10), (0.0, MNIST)]
+UNEVEN_SEEDS = [(2, 5), (3, 5), (3, 3), (5, 5)]
 
 
-def verdict_rates(columns: list[tuple[float, float]], seeds: int, trials: int, shared: float = 0) -> dict[str, float]:
+def verdict_rates(
+    columns: list[tuple[float, float]], seeds: int | Sequence[int], trials: int, shared: float = 0
+) -> dict[str, float]:
     """`shared` is the correlation of one seed's differences between columns, which the pooling takes as zero."""
     random, level = np.random.default_rng(0), corrected_level(read_claims())
     gains, deviations = np.array(columns).T[:, :, None]
-    noise = (1 - shared) ** 0.5 * random.normal(size=(trials, len(columns), seeds))
-    noise += shared**0.5 * random.normal(size=(trials, 1, seeds))
-    words = [decide(estimate(*trial, level=level)) for trial in (gains + 2**0.5 * deviations * noise).tolist()]
+    counts = np.broadcast_to(seeds, len(columns)).tolist()
+    noise = (1 - shared) ** 0.5 * random.normal(size=(trials, len(columns), max(counts)))
+    noise += shared**0.5 * random.normal(size=(trials, 1, max(counts)))
+    words = [
+        decide(estimate(*(column[:count] for column, count in zip(trial, counts, strict=True)), level=level))
+        for trial in (gains + 2**0.5 * deviations * noise).tolist()
+    ]
     return {word: words.count(word) / trials for word in ("supported", "contradicted")}
 
 
@@ -45,3 +56,6 @@ if __name__ == "__main__":
         false = (sum(verdict_rates(null, 3, 20_000, shared).values()) for shared in (0, 0.2))
         power = (verdict_rates(columns, seeds, 5_000)["supported"] for seeds in (3, 5))
         print(name, *(f"{rate:.1%}" for rate in (*false, *power)), sep=" | ")
+    print("seeds on CIFAR-10 and on MNIST | false verdicts")
+    for pair in UNEVEN_SEEDS:
+        print(pair, f"{sum(verdict_rates(UNEVEN_COLUMNS, pair, 20_000).values()):.1%}", sep=" | ")

@@ -7,7 +7,7 @@ import pytest
 import torch
 from scipy import stats
 
-from scripts.simulate_verdicts import SCENARIOS, verdict_rates
+from scripts.simulate_verdicts import SCENARIOS, UNEVEN_COLUMNS, verdict_rates
 from shufflenode import load_run
 from shufflenode.errors import UserError
 from shufflenode.records import record as record_module
@@ -122,10 +122,12 @@ def test_verdicts(cli):
 
 
 def test_intervals_agree_with_scipy():
-    a, b = [1.0, 2.5, 2.0, 4.0], [0.1, 0.3, 0.15]
+    a, b = [1.0, 2.5, 2.0, 4.0], [0.1, 2.3, 1.15, 3.0, 0.5]
     assert estimate(a).mean + estimate(a).margin == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval().high)
     welch = stats.ttest_ind(a, [-value for value in b], equal_var=False).confidence_interval()
     assert estimate(a, b).mean + estimate(a, b).margin == pytest.approx(welch.high / 2)
+    lucky = [2.25, 2.2]
+    assert estimate(lucky, [0.0, 0.1, -0.1, 0.05, 0.02]).margin == pytest.approx(estimate(lucky).margin / 2)
     assert estimate([1.0]).margin is None
     assert [spell_interval(v) for v in ([], [1.0], [1.0, 2.0])] == ["-", "-", "1.50 [-4.85, 7.85]"]
 
@@ -133,6 +135,10 @@ def test_intervals_agree_with_scipy():
 def test_false_verdicts_stay_under_five_percent():
     nulls = [[(0.0, deviation) for _, deviation in columns] for columns in SCENARIOS.values()]
     assert 0 < sum(sum(verdict_rates(columns, 3, 1500).values()) for columns in nulls) <= 0.05
+
+
+def test_a_noisy_column_on_two_seeds_keeps_a_claim_to_its_share_of_false_verdicts():
+    assert sum(verdict_rates(UNEVEN_COLUMNS, (2, 5), 3000).values()) <= 0.015  # 1%, and the simulation's own noise
 
 
 def test_a_sweep_report_has_a_plot_and_the_best_setting(cli):

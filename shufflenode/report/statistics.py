@@ -24,6 +24,7 @@ def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
     """Give the mean of the strata's means, with a Welch-Satterthwaite t interval.
 
     Each stratum keeps its own variance: errors on MNIST and on CIFAR-100 scatter very differently.
+    The interval is never narrower than any one stratum's noise alone would make it.
     """
     mean = fmean(map(fmean, strata))
     if min(map(len, strata)) < 2:
@@ -34,7 +35,10 @@ def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
     from scipy.special import stdtrit
 
     freedom = sum(shares) ** 2 / sum(s**2 / (len(values) - 1) for s, values in zip(shares, strata, strict=True))
-    return Estimate(mean, float(stdtrit(freedom, 1 - level / 2)) * sqrt(sum(shares)) / len(strata))
+    # A few seeds can agree by luck, and Welch would then lend them the other strata's degrees of freedom.
+    alone = [(len(values) - 1, share) for share, values in zip(shares, strata, strict=True)]
+    margin = max(float(stdtrit(df, 1 - level / 2)) * sqrt(share) for df, share in [(freedom, sum(shares)), *alone])
+    return Estimate(mean, margin / len(strata))
 
 
 def paired_differences(first: dict[int, float], second: dict[int, float]) -> list[float]:
