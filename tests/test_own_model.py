@@ -90,7 +90,7 @@ def test_compare_then_predict_evaluate_and_export(cli, project):
     torch.testing.assert_close(load_file("out/model.safetensors"), model.state_dict())
     assert not {node.op_type for node in onnx.load("out/model.onnx").graph.node} & {"GatherElements", "TopK", "Dropout"}
     (scores,) = onnxruntime.InferenceSession("out/model.onnx").run(None, {"images": images.numpy()})
-    np.testing.assert_allclose(scores, model(images).detach(), atol=1e-4)
+    np.testing.assert_allclose(scores, model(images).detach(), rtol=1e-5, atol=1e-4)  # scores run into the hundreds
     with pytest.raises(UserError, match="not a format that Pillow reads"):
         cli("predict", runs[0], runs[0] / "result.json")
 
