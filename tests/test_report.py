@@ -113,12 +113,12 @@ def test_verdicts(cli):
         [text.strip() for text in line.split("|")[1:-1]]
         for line in Path("results/verdicts.md").read_text().splitlines()
     ]
-    verdicts = {row[0]: row[2:-1] for row in rows if row}
+    verdicts = {row[0]: row[1:-1] for row in rows if row}
     assert [row[-1] for row in rows if row[:1] == ["CMS beats Dropout"]] == ["table2"]
-    assert verdicts["CMS beats Dropout"] == ["short", "1 of 11", "3", r"+2.05 \[+1.76, +2.34\]", "supported"]
-    assert verdicts["Adding Dropout to CMS helps further"][-1] == "contradicted"
-    assert verdicts["WMS beats Dropout"][-1] == "inconclusive"
-    assert verdicts["ShuffleNode beats DropNode"][-1] == "not run"
+    assert verdicts["CMS beats Dropout"] == ["supported", "short", r"+2.05 \[+1.76, +2.34\]", "yes", "1 of 11", "3"]
+    assert verdicts["Adding Dropout to CMS helps further"][0] == "contradicted"
+    assert verdicts["WMS beats Dropout"][0] == "inconclusive"
+    assert verdicts["ShuffleNode beats DropNode"][0] == "not run"
 
 
 def test_intervals_agree_with_scipy():

@@ -21,7 +21,7 @@ TEMPLATE = Path(__file__).with_name("page.html.jinja")
 
 
 def render_page(tables: Sequence[Table], sweeps: Sequence[Sweep], verdicts: Sequence[Verdict]) -> str:
-    sections = [_section(HEADING, NOTES, verdict_grid(verdicts))] if verdicts else []
+    sections = [_section(HEADING, NOTES, verdict_grid(verdicts)) | {"kind": "verdicts"}] if verdicts else []
     for table in tables:
         plots: dict[str, Figure | None]
         if table.shows_separation:
@@ -36,7 +36,8 @@ def render_page(tables: Sequence[Table], sweeps: Sequence[Sweep], verdicts: Sequ
         title = f"{table.heading} [{table.layout.budget}]"
         sections.append(_section(title, table.notes, grid(table), plots) | {"sources": sources})
     for sweep in sweeps:
-        sections.append(_section(f"Sweep {sweep.title}", sweep.notes, sweep.grid, {"Sweep": figures.sweep_plot(sweep)}))
+        title = f"Sweep: {sweep.title} [{sweep.data.label}, {sweep.split}]"
+        sections.append(_section(title, sweep.notes, sweep.grid, {"Sweep": figures.sweep_plot(sweep)}))
     template = Environment(autoescape=True).from_string(TEMPLATE.read_text(encoding="utf-8"))
     return template.render(sections=sections)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from shufflenode.records.record import RunKey
+from shufflenode.records.record import Data, RunKey
 from shufflenode.report.formats import Grid
 from shufflenode.report.results import Outcome, Results
 from shufflenode.report.statistics import Estimate, estimate, spell_interval
@@ -38,6 +38,10 @@ class Sweep:
             return None
         return min(sound, key=lambda setting: setting.outcome.mean_and_sd()[0] or 0)
 
+    @property
+    def data(self) -> Data:
+        return self.settings[0].outcome.records[0].data
+
     def name(self, setting: Setting) -> str:
         return " ".join(f"{key}={spell_value(value)}" for key, value in zip(self.varied, setting.values, strict=True))
 
@@ -45,8 +49,7 @@ class Sweep:
     def notes(self) -> list[str]:
         records = [setting.outcome.records[0] for setting in self.settings]
         budgets = ", ".join(sorted({record.labels.budget for record in records}))
-        data = records[0].data
-        notes = [f"Budget: {budgets}. Data: {data.label} ({data.fingerprint[:8]}). Split: {self.split}."]
+        notes = [f"Budget: {budgets}. Data: {self.data.label} ({self.data.fingerprint[:8]}). Split: {self.split}."]
         if self.missing:
             notes.append(f"{self.missing} run(s) of this sweep are missing or failed.")
         if best := self.best:

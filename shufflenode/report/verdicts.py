@@ -61,14 +61,14 @@ def verdict_grid(verdicts: Sequence[Verdict]) -> Grid:
     rows = [
         [
             verdict.claim.claim,
-            "yes" if verdict.claim.primary else "",
+            verdict.word,
             verdict.budget,
+            verdict.gain.spell("+", digits_of(verdict.claim.metric)) if verdict.gain else "-",
+            "yes" if verdict.claim.primary else "",
             f"{len(verdict.pooled)} of {len(verdict.claim.columns)}",
             f"{verdict.pairs}" + (f" ({verdict.diverged} runs diverged)" if verdict.diverged else ""),
-            verdict.gain.spell("+", digits_of(verdict.claim.metric)) if verdict.gain else "-",
-            verdict.word,
             ", ".join(re.sub(r"[/_]?\{\}", "", column) for column in verdict.pooled),
         ]
         for verdict in sorted(verdicts, key=lambda verdict: (verdict.budget, not verdict.claim.primary))
     ]
-    return ["Claim", "Primary", "Budget", "Columns", "Pairs", "Gain", "Verdict", "Pooled over"], rows
+    return ["Claim", "Verdict", "Budget", "Gain", "Primary", "Columns", "Pairs", "Pooled over"], rows
