@@ -12,7 +12,10 @@ from shufflenode import load_run
 from shufflenode.errors import UserError
 from shufflenode.records import record as record_module
 from shufflenode.records.record import encode_record, read_record
+from shufflenode.report.figures import sweep_plot
+from shufflenode.report.results import Outcome
 from shufflenode.report.statistics import estimate, spell_interval
+from shufflenode.report.sweep import Setting, Sweep
 from shufflenode.training.checkpoint_file import read_checkpoint
 from tests.helpers import ROOT, STORED_RUN, plant
 
@@ -94,6 +97,14 @@ def test_users_text_stays_text(cli, project):
     page = Path("results/report.html").read_text()
     assert "&lt;script&gt;" in page
     assert "<script" not in page
+
+
+def test_long_settings_that_differ_only_at_the_end_get_a_line_each(cli):
+    outcome = Outcome((read_record(plant(cell("table7/baseline"), 1.0)),))
+    networks = ["conv(32,5,pad=2) - " * 6 + end for end in ("DP(0.2)", "DP(0.5)")]
+    settings = [Setting((lr, network), outcome) for lr in (0.01, 0.1) for network in networks]
+    (axes,) = sweep_plot(Sweep("", ["lr", "arch"], settings, "test", 0)).axes
+    assert [label[-7:] for label in axes.get_legend_handles_labels()[1]] == ["DP(0.2)", "DP(0.5)"]
 
 
 def test_verdicts(cli):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
+from textwrap import fill
 
 import matplotlib
 import numpy as np
@@ -116,12 +117,13 @@ def sweep_plot(sweep: Sweep) -> Figure | None:
             for i, (k, v) in enumerate(zip(sweep.varied, setting.values, strict=True))
             if i != along
         )
-        lines[" ".join(others)[:80]].append(setting)
+        lines[" ".join(others)].append(setting)
     if along is None or len(lines) > 10:
         return _dot_plot(sweep, settings)
-    figure = _figure(6.5, 4.2)
+    labels = [fill(name, 80, max_lines=4) for name in lines]
+    figure = _figure(6.5, 4.2 + 0.16 * sum(len(label.splitlines()) for label in labels))  # room for the legend
     axes = figure.subplots()
-    for label, line in lines.items():
+    for label, line in zip(labels, lines.values(), strict=True):
         axes.errorbar([s.values[along] for s in line], *_means_and_margins(line), fmt="o-", capsize=3, label=label)
     if best := sweep.best:
         axes.plot(best.values[along], best.outcome.mean_and_sd()[0] or 0, "k*", markersize=14, label="best", zorder=3)
@@ -131,7 +133,7 @@ def sweep_plot(sweep: Sweep) -> Figure | None:
         axes.xaxis.set_major_formatter("{x:g}")
     axes.set(xlabel=sweep.varied[along], ylabel=f"{sweep.split} error (%), with 95% interval")
     if best or len(lines) > 1:
-        axes.legend(fontsize=8)
+        figure.legend(fontsize=8, loc="outside lower center")
     return figure
 
 
