@@ -13,7 +13,7 @@ arch: null
 method: null  # what fills Q: cms, wms, wms_cms, dropnode, dropout, dropout2d, dropblock or none
 rate: null  # the shuffle ratio r
 per_sample: false
-dropout: null  # false removes every DP; true adds one if there is none
+dropout: null  # false removes every DP; true adds one if there is none; a number also sets the ratio
 cross_level: 0
 widen: 0
 sites: null  # for a torchvision or timm model: the modules that Q follows

@@ -5,3 +5,5 @@ model:
   pool_stride: 2
   crop: null
   class_relu: true  # whether a ReLU follows a last convolution that gives one map per class
+  fc_relu: true  # whether one follows the hidden FC layers
+  dropout_ratio: 0.5  # of a DP that gives none

@@ -8,6 +8,7 @@ from shufflenode.errors import UserError
 
 Shape = tuple[int, ...]
 CLASSES = "classes"
+MODEL_RATIO = "default"  # a bare DP takes the model's Dropout ratio, not the shuffle ratio
 
 
 @dataclass(frozen=True)

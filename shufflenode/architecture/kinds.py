@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any
 
-from shufflenode.architecture.description import CLASSES, Layer, Shape
+from shufflenode.architecture.description import CLASSES, MODEL_RATIO, Layer, Shape
 
 REQUIRED = object()
 
@@ -134,7 +134,7 @@ KINDS: dict[str, Kind] = {
         module=lambda m, a, shape: m.ResponseNorm(shape[0], **a.options),
     ),
     "DP": Kind(
-        (_number("rate", 0.5),),
+        (_number("rate", MODEL_RATIO),),
         positional=1,
         module=lambda m, a, shape: m.nn.Dropout(a["rate"]),
         needs_maps=False,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from shufflenode.architecture.description import CLASSES, Chain, Layer, walk
+from shufflenode.architecture.description import CLASSES, MODEL_RATIO, Chain, Layer, walk
 from shufflenode.architecture.kinds import KINDS
 from shufflenode.settings.schema import Model
 
@@ -74,12 +74,16 @@ def fill_defaults(chain: Chain, model: Model, classes: int | None) -> Chain:
             open_options = {"size": model.pool_size, "stride": model.pool_stride}
         filled = {name: value for name, value in open_options.items() if layer[name] is None}
         filled |= {name: classes for name, value in layer.options.items() if classes and value == CLASSES}
+        if layer.options.get("rate") == MODEL_RATIO:
+            filled["rate"] = model.dropout_ratio
         return (layer.with_options(**filled),)
 
     layers = list(_rewrite(chain, fill))
     last = _last_weighted(chain)
-    if not model.class_relu and layers and layers[last].kind == "conv" and layers[last]["relu"] is None:
-        layers[last] = layers[last].with_options(relu=False)
+    for index, layer in enumerate(layers):
+        class_maps, hidden_fc = layer.kind == "conv" and index == last, layer.kind == "FC" and index != last
+        if ((class_maps and not model.class_relu) or (hidden_fc and not model.fc_relu)) and layer["relu"] is None:
+            layers[index] = layer.with_options(relu=False)
     return tuple(layers)
 
 

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
 from functools import lru_cache
 from math import ceil, prod
 from typing import NamedTuple, TypeVar
@@ -49,6 +50,12 @@ class Images:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def first(self, count: int) -> "Images":
+        """Give a random sample, since the rows stand in the order of their hashes."""
+        sample = copy(self)
+        sample.rows, sample.labels = self.rows[:count], self.labels[:count]
+        return sample
 
     def in_order(self, batch_size: int, rank: int = 0, ranks: int = 1) -> Iterator[Batch]:
         """Yield this rank's share, unpadded, so that every image counts once."""

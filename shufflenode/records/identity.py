@@ -56,12 +56,13 @@ def network_of(config: Config) -> Network:
         raise UserError("sites= and pretrained= need a torchvision or timm model, such as model=resnet18")
     if config.arch is None:
         raise UserError('give a network: arch="conv(32,5) - MP - FC(classes)", model= or experiment=')
-    chain = fill_sites(
-        switch_dropout(parse(config.arch), config.dropout), config.method, config.rate, config.per_sample
-    )
+    model, dropout = config.model, config.dropout
+    if isinstance(dropout, float):
+        model, dropout = replace(model, dropout_ratio=dropout), dropout > 0
+    chain = fill_sites(switch_dropout(parse(config.arch), dropout), config.method, config.rate, config.per_sample)
     if not chain:
         raise UserError("the architecture has no layers left")
-    chain = fill_defaults(chain, config.model, config.dataset.classes)
+    chain = fill_defaults(chain, model, config.dataset.classes)
     if not (config.cross_level or config.widen):
         chain = unmarked(chain)
     return Network(spell(chain), config.cross_level, config.widen)

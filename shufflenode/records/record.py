@@ -70,6 +70,9 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     val_top5_error: float | None = None
     val_loss: float | None = None
     val_images: int | None = None
+    train_error: float | None = None  # in eval mode, with no augmentation
+    train_loss: float | None = None
+    train_images: int | None = None
     seed: int
     epochs: int | float
     train_seconds: float

@@ -18,7 +18,7 @@ class Library(Frozen, frozen=True):
     name: str
     pretrained: bool
     sites: str | None
-    dropout: bool | None
+    dropout: bool | float | None
 
 
 class Network(Frozen, frozen=True):

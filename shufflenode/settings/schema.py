@@ -10,6 +10,7 @@ Padding = Annotated[int, Meta(ge=0, le=4096)]
 Positive = Annotated[float, Meta(gt=0, le=1e30)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e30)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Ratio = Annotated[float, Meta(ge=0, lt=1)]
 Epochs = Annotated[float, Meta(gt=0, le=100_000)]
 Split = Literal["test", "val"]
 Method = Literal["cms", "wms", "wms_cms", "dropnode", "dropout", "dropout2d", "dropblock", "none"]
@@ -53,6 +54,8 @@ class Model(Frozen, frozen=True):
     image_size: Side | None = None
     crop: Side | None = None
     class_relu: bool = True
+    fc_relu: bool = True
+    dropout_ratio: Ratio = 0.5
     library: str | None = None
 
 
@@ -120,7 +123,7 @@ class Config(Frozen, frozen=True):
     method: Method | None
     rate: Share | None
     per_sample: bool
-    dropout: bool | None
+    dropout: bool | Ratio | None
     cross_level: Annotated[float, Meta(ge=0, le=16)]
     widen: Annotated[float, Meta(ge=0, le=16)]
     sites: str | None

@@ -69,11 +69,12 @@ def _classifier(model: nn.Module) -> tuple[str, Any]:
     return [(name, module) for name, module in model.named_modules() if isinstance(module, nn.Linear | nn.Conv2d)][-1]
 
 
-def _switch_dropout(model: nn.Module, on: bool) -> None:
+def _switch_dropout(model: nn.Module, ratio: bool | float) -> None:
     own = [m for name, m in model.named_modules() if isinstance(m, nn.Dropout) and m.p and "inserted" not in name]
-    if not on:
+    if ratio is not True:
         for module in own:
-            module.p = 0.0
-    elif not own:
+            module.p = float(ratio)
+    if ratio and not own:
         place, classifier = _classifier(model)
-        model.set_submodule(place, nn.Sequential(OrderedDict(dropout=nn.Dropout(0.5), scores=classifier)))
+        dropout = nn.Dropout(0.5 if ratio is True else ratio)
+        model.set_submodule(place, nn.Sequential(OrderedDict(dropout=dropout, scores=classifier)))

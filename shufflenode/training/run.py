@@ -144,7 +144,10 @@ def _conclude(module: Classifier, job: Job, scores: Scores, board: Board | None)
         f"{job.experiment.evaluate_on}_{name}": getattr(scores, name)
         for name in ("error", "top5_error", "loss", "images")
     }
-    if scores.at_chance and job.experiment.inputs.train_images is None:  # a smoke run is too short to learn
+    seen = module.steps * module.recipe.batch_size
+    fit = _evaluate(module, module.images.first(max(5000, seen // 20)))  # all of them, from 20 epochs on
+    outcome |= {"train_error": fit.error, "train_loss": fit.loss, "train_images": fit.images}
+    if fit.at_chance and job.experiment.inputs.train_images is None:  # a smoke run is too short to learn
         return outcome | {"status": "diverged", "divergence": "still at chance after the last epoch"}
     if job.separation and module.model.steps:
         precision = module.execution.precision
