@@ -6,12 +6,12 @@ PYTHON ?= python3
 
 BIN := .venv/bin
 TABLES := table1 table2 table3 table4 table5 table6 table7 table8 crosslevel
-EXTRA_TABLES := crosslevel_imagenette allcnn_cross
+EXTRA_TABLES := crosslevel_imagenette allcnn_cross rivals rivals_resnet20
 # `value` and the quotes keep a $, a space or a quote in these from being read as code.
 SETTINGS = budget=$(BUDGET) seeds=$(SEEDS) 'data_dir=$(subst ','\'',$(value DATA))' $(value ARGS)
 unexport ARGS DATA
 
-.PHONY: demo test lint bench tensorboard figure2 tables report all $(TABLES) $(EXTRA_TABLES)
+.PHONY: demo test lint bench tensorboard figure2 tables report cost all $(TABLES) $(EXTRA_TABLES)
 .NOTPARALLEL:
 
 demo: .venv/demo
@@ -23,7 +23,10 @@ $(TABLES) $(EXTRA_TABLES): .venv/demo
 figure2: .venv/demo
 	@exec $(BIN)/shufflenode figure2 $(SETTINGS)
 
-all: $(filter-out crosslevel,$(TABLES)) figure2 crosslevel
+cost: .venv/demo
+	@exec $(BIN)/shufflenode status all $(SETTINGS)
+
+all: cost $(filter-out crosslevel,$(TABLES)) figure2 crosslevel
 
 tables report: .venv/demo
 	@exec $(BIN)/shufflenode $@ $(value ARGS)

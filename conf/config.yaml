@@ -6,17 +6,22 @@ defaults:
   - recipe: default
   - budget: paper
   - trainer: default
+  - logger: tensorboard
+  - callbacks: default
   - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
 
 seed: 0
 arch: null
-method: null  # what fills Q: cms, wms, wms_cms, dropnode, dropout, dropout2d, dropblock or none
+method: null  # what fills Q: cms, wms, wms_cms, dropnode, dropout, dropout2d, dropblock, none, or your own ideas.Noise
 rate: null  # the shuffle ratio r
 per_sample: false
+also: null  # layers that follow each Q, whatever fills it
 dropout: null  # false removes every DP; true adds one if there is none; a number also sets the ratio
 cross_level: 0
 widen: 0
-sites: null  # for a torchvision or timm model: the modules that Q follows
+sites: null  # for a torchvision, timm or own model: the modules that Q follows
 pretrained: false
 augment: false
 evaluate_on: test
@@ -36,7 +41,7 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: ${runs_dir}/.hydra/${now:%Y-%m-%d_%H-%M-%S-%f}
+    dir: ${expanduser:${runs_dir}}/.hydra/${now:%Y-%m-%d_%H-%M-%S-%f}
     subdir: .
   job:
     name: shufflenode

@@ -9,7 +9,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from scripts.benchmarks import bare, commands, layers, loading, training
+from scripts.benchmarks import bare, commands, layers, loading, own_work, training
 from scripts.benchmarks.common import Bench, isolated
 from shufflenode.files import write_atomically
 
@@ -19,6 +19,10 @@ SECTIONS = {
     "table": training.table,
     "cell": training.cell,
     "steps": training.steps,
+    "capture": training.capture,
+    "photos": own_work.photos,
+    "own": own_work.own_network,
+    "start": own_work.start_up,
     "layers": layers.layers,
     "loading": loading.loading,
     "commands": commands.commands,

@@ -29,7 +29,7 @@ def start(runs: Path, overrides: list[str]) -> subprocess.Popen[str]:
 
 
 def fingerprints(runs: Path) -> dict[object, object]:
-    return {key: (r.weights_sha256, r.score(), r.score("loss"), r.curve) for key, (_, r) in read_runs(runs).items()}
+    return {key: (r.weights_sha256, r.score(), r.score("loss"), r.curve) for key, r in read_runs(runs).items()}
 
 
 def wait_for_training(process: subprocess.Popen[str], runs: Path) -> None:
@@ -60,7 +60,7 @@ def kill(process: subprocess.Popen[str], way: str) -> None:
 def finish(process: subprocess.Popen[str], timeout: float | None = None) -> None:
     # Every descendant shares the pipe, so it closes only when no worker is left.
     _, errors = process.communicate(timeout=timeout)
-    if "damaged" in errors or (timeout is None and process.returncode):
+    if "damaged" in errors or "Traceback" in errors or (timeout is None and process.returncode):
         raise SystemExit(errors)
 
 

@@ -2,8 +2,8 @@
 
 import sys
 
-from shufflenode.cli.planning import plan_job
 from shufflenode.records.job import Seat
+from shufflenode.runner.planning import Planner
 from shufflenode.settings.compose import Composer
 from shufflenode.settings.overrides import quote
 from shufflenode.settings.specs import read_table
@@ -16,12 +16,12 @@ IMAGES, MAX_STEPS, TARGET_LOSS = 8, 300, 0.1
 
 def overfit(cell: str, overrides: list[str]) -> bool:
     settings = [f"batch_size={IMAGES}", "augment=false", "dropout=false", "lr=0.001", "recipe.warmup=0", *overrides]
-    module, _, _ = set_up(plan_job(Composer().compose([f"experiment={TABLE}/{cell}", *settings])), Seat(threads=1))
+    module = set_up(Planner().job(Composer().compose([f"experiment={TABLE}/{cell}", *settings])), Seat(threads=1))
     batches = module.images.shuffled(IMAGES, 0, range(1000))
     batch = next(batch for batch in batches if len(batch.labels.unique()) == IMAGES)
     losses: list[float] = []
     while len(losses) < MAX_STEPS and not (losses and max(losses[-5:]) < TARGET_LOSS):
-        losses.append(float(module.take_step(len(losses), batch)[0]))
+        losses.append(float(module.take_step(len(losses), lambda: module.descend(batch))[0]))
     with evaluating(module.model):
         right = int((module.model(batch.images).argmax(1) == batch.labels).sum())
     print(

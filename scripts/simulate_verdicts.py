@@ -1,11 +1,12 @@
 """How often the verdicts are wrong with no true difference, and right at the paper's differences."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
 from shufflenode.report.statistics import estimate
-from shufflenode.report.verdicts import corrected_level, decide
+from shufflenode.report.verdicts import corrected_level, decide, is_reproduced
 from shufflenode.settings.specs import read_claims
 
 # For each column: the paper's gain, and an assumed sd of one run (a test set's standard error).
@@ -34,26 +35,40 @@ UNEVEN_SEEDS = [(2, 5), (3, 5), (3, 3), (5, 5)]
 
 
 def verdict_rates(
-    columns: list[tuple[float, float]], seeds: int | Sequence[int], trials: int, shared: float = 0
+    columns: list[tuple[float, float]],
+    seeds: int | Sequence[int],
+    trials: int,
+    shared: float = 0,
+    margin: float = np.inf,
 ) -> dict[str, float]:
-    """`shared` is the correlation of one seed's differences between columns, which the pooling takes as zero."""
+    """`shared` is the correlation of one seed's runs between columns, which the pooling takes as zero.
+
+    The worse row is also a control, which truly lies `margin` sds of one run inside its tolerance. Near that edge,
+    a column counts only when the control was lucky, and the luck is in the gain too.
+    """
     random, level = np.random.default_rng(0), corrected_level(read_claims())
     gains, deviations = np.array(columns).T[:, :, None]
     counts = np.broadcast_to(seeds, len(columns)).tolist()
-    noise = (1 - shared) ** 0.5 * random.normal(size=(trials, len(columns), max(counts)))
-    noise += shared**0.5 * random.normal(size=(trials, 1, max(counts)))
-    words = [
-        decide(estimate(*(column[:count] for column, count in zip(trial, counts, strict=True)), level=level))
-        for trial in (gains + 2**0.5 * deviations * noise).tolist()
-    ]
+    noise = (1 - shared) ** 0.5 * random.normal(size=(2, trials, len(columns), max(counts)))
+    better, worse = noise + shared**0.5 * random.normal(size=(2, trials, 1, max(counts)))
+    words = []
+    for differences, controls in zip((gains + deviations * (worse - better)).tolist(), worse.tolist(), strict=True):
+        drawn = zip(differences, controls, counts, strict=True)
+        pooled = [
+            column[:count] for column, control, count in drawn if is_reproduced(fmean(control[:count]), 0, margin)
+        ]
+        words.append(decide(estimate(*pooled, level=level) if pooled else None))
     return {word: words.count(word) / trials for word in ("supported", "contradicted")}
 
 
 if __name__ == "__main__":
-    print("claim | false verdicts | the same, columns correlated 0.2 | power with 3 seeds | with 5")
+    print(
+        "claim | false verdicts | columns correlated 0.2 | control at its tolerance, or 1 sd past | power, 3 seeds | 5"
+    )
     for name, columns in SCENARIOS.items():
         null = [(0.0, deviation) for _, deviation in columns]
-        false = (sum(verdict_rates(null, 3, 20_000, shared).values()) for shared in (0, 0.2))
+        cases = ((0, np.inf), (0.2, np.inf), (0, 0), (0, -1))
+        false = (sum(verdict_rates(null, 3, 20_000, *case).values()) for case in cases)
         power = (verdict_rates(columns, seeds, 5_000)["supported"] for seeds in (3, 5))
         print(name, *(f"{rate:.1%}" for rate in (*false, *power)), sep=" | ")
     print("seeds on CIFAR-10 and on MNIST | false verdicts")

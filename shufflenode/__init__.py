@@ -4,8 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from shufflenode.architecture.api import build as build
-    from shufflenode.architecture.api import create_model as create_model
+    from shufflenode.api import load_records as load_records
+    from shufflenode.api import table as table
+    from shufflenode.api import train as train
+    from shufflenode.architecture.factory import build as build
+    from shufflenode.architecture.factory import create_model as create_model
+    from shufflenode.errors import UserError as UserError
+    from shufflenode.inference.loading import load_run as load_run
     from shufflenode.layers.insertion import insert as insert
     from shufflenode.layers.shuffle import CrossMapShuffle as CrossMapShuffle
     from shufflenode.layers.shuffle import DropNode as DropNode
@@ -13,9 +18,12 @@ if TYPE_CHECKING:
     from shufflenode.layers.shuffle import cross_map_shuffle as cross_map_shuffle
     from shufflenode.layers.shuffle import drop_node as drop_node
     from shufflenode.layers.shuffle import within_map_shuffle as within_map_shuffle
-    from shufflenode.training.finished import load_run as load_run
 
 _HOMES = {
+    "train": "api",
+    "table": "api",
+    "load_records": "api",
+    "UserError": "errors",
     "CrossMapShuffle": "layers.shuffle",
     "DropNode": "layers.shuffle",
     "WithinMapShuffle": "layers.shuffle",
@@ -23,9 +31,9 @@ _HOMES = {
     "drop_node": "layers.shuffle",
     "within_map_shuffle": "layers.shuffle",
     "insert": "layers.insertion",
-    "build": "architecture.api",
-    "create_model": "architecture.api",
-    "load_run": "training.finished",
+    "build": "architecture.factory",
+    "create_model": "architecture.factory",
+    "load_run": "inference.loading",
 }
 __all__ = list(_HOMES)
 

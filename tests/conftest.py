@@ -1,15 +1,14 @@
 import os
 import socket
+import sys
 from tempfile import TemporaryDirectory
 
 import pytest
 import torch
 from hypothesis import settings
 
-from shufflenode.cli import planning
 from shufflenode.cli.main import dispatch
-from shufflenode.settings import specs
-from tests.helpers import write_digits
+from tests.helpers import restart_noise, write_digits
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -27,6 +26,7 @@ def _private_cache():
 def _same_start_in_any_order():
     """Which tests share a worker varies, so none may inherit random state or compiled shapes."""
     torch.manual_seed(0)
+    restart_noise()
     torch.compiler.reset()
 
 
@@ -45,8 +45,10 @@ def _no_network(monkeypatch):
 def project(tmp_path, monkeypatch):
     """An otherwise empty working folder, with easy stand-in digits as data/mnist.npz."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # own code puts the working folder on it
     write_digits(tmp_path / "data" / "mnist.npz")
-    return tmp_path
+    yield tmp_path
+    sys.modules.pop("ideas", None)
 
 
 @pytest.fixture
@@ -54,8 +56,6 @@ def cli(project, capfd):
     """Run a command in this process, which spares each test the workers' import time."""
 
     def run(*arguments):
-        for cached in (planning._prepare_once, specs._files, specs.read_table):
-            cached.cache_clear()
         capfd.readouterr()
         dispatch([str(argument) for argument in arguments])
         captured = capfd.readouterr()

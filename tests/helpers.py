@@ -3,15 +3,17 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from textwrap import dedent
 
 import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from shufflenode.cli.layouts import Layouts
 from shufflenode.data.cache import prepare
 from shufflenode.records.folder import folder_name
 from shufflenode.records.record import encode_record, read_record
+from shufflenode.runner.layouts import Layouts
+from shufflenode.runner.planning import Planner
 from shufflenode.settings.compose import Composer
 from shufflenode.settings.overrides import quote
 
@@ -19,7 +21,9 @@ ROOT = Path(__file__).parent.parent
 STORED_RUN = Path(__file__).parent / "stored" / "format1"
 SMALL_ARCH = "arch=conv(4,3) - Q - MP - DP(0.1) - FC(classes)"
 SMALL = ["dataset=mnist", SMALL_ARCH, "method=cms", "rate=0.2", "batch_size=20", "epochs=2", "trainer.threads=1"]
-COMPOSER = Composer()
+CLASSES = ("bars", "dots", "rows")
+_noise = np.random.default_rng(0)
+COMPOSER = Composer(cached=True)
 
 
 def write_digits(path, train=200, test=47, shape=(28, 28), classes=10, seed=0):
@@ -48,8 +52,54 @@ def write_photos(root, count=10, classes=("blue", "red"), prefix=""):
     return root
 
 
+def pattern(kind):
+    """A noisy 16x16 picture in 0..1, which any small network classifies without error."""
+    y, x = np.mgrid[:16, :16] // 2 % 2
+    return np.clip(0.2 + 0.6 * [x, x * y, y][kind % 3] + _noise.normal(0, 0.08, x.shape), 0, 1)
+
+
+def grey(kind):
+    return (pattern(kind) * 255).astype(np.uint8)
+
+
+def save(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path)
+
+
+def write_patterns(root, count=10, classes=CLASSES):
+    for kind, name in enumerate(classes):
+        for number in range(count):
+            save(root / name / f"{number}.png", grey(kind))
+    return root
+
+
+def restart_noise():
+    _noise.bit_generator.state = np.random.default_rng(0).bit_generator.state
+
+
+def own(path="photos", *overrides):
+    return prepared("dataset=custom", f"dataset.path={path}", *overrides)
+
+
 def compose(*overrides):
     return COMPOSER.compose([quote(str(override)) for override in overrides])
+
+
+def plan(*overrides):
+    return Planner().job(compose(*overrides))
+
+
+def step_on(module, step, batch):
+    return module.take_step(step, lambda: module.descend(batch))
+
+
+def write_files(folder, **files):
+    """Name `a/b.yaml` as a__b_yaml."""
+    for name, text in files.items():
+        path = Path(folder, ".".join(name.replace("__", "/").rsplit("_", 1)))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(dedent(text), encoding="utf-8")
 
 
 def prepared(*overrides):
@@ -83,14 +133,22 @@ def plant(overrides, error, seed=0, runs="runs", fingerprint="f" * 16, **fields)
     template = read_record(STORED_RUN / "result.json")
     cell = Layouts(COMPOSER).cell([quote(text) for text in overrides])
     config = cell.request.config
-    choices = {"method": config.method, "rate": config.rate}
+    choices = {"method": config.method, "rate": config.rate, "experiment": cell.request.cell}
     record = replace(
         template,
         settings=cell.experiment,
         seed=seed,
         data=replace(template.data, label=config.dataset.name, fingerprint=fingerprint, official=True),
-        labels=replace(template.labels, cell=cell.request.cell, budget=config.budget.name, choices=choices),
-        **{f"{config.evaluate_on}_error": error, f"{config.evaluate_on}_top5_error": error / 2},
+        labels=replace(
+            template.labels,
+            cell=cell.request.cell,
+            budget=config.budget.name,
+            choices=choices,
+            overrides=tuple(overrides),
+        ),
+        **{
+            f"{config.evaluate_on}_{k}": v for k, v in (("error", error), ("top5_error", error / 2), ("images", 10_000))
+        },
     )
     record = replace(record, **fields)
     path = Path(runs, folder_name(cell.request.cell or "run", record.key), "result.json")

@@ -6,6 +6,7 @@ shape: [3, 32, 32]
 size: null
 pad: 4
 mirror: true
+tolerance: 1.5  # points that a control may lie behind the paper
 images: [50000, 10000]
 fingerprint: a64c2cfd0b455ad0
 folder: cifar-10-batches-py

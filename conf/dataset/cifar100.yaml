@@ -6,6 +6,7 @@ shape: [3, 32, 32]
 size: null
 pad: 4
 mirror: true
+tolerance: 2.5  # points that a control may lie behind the paper
 images: [50000, 10000]
 fingerprint: fec8680b0d52c974
 folder: cifar-100-python

@@ -6,6 +6,7 @@ shape: [1, 28, 28]
 size: null
 pad: 2
 mirror: false
+tolerance: 0.2  # points that a control may lie behind the paper
 images: [60000, 10000]
 separation: true
 fingerprint: daa148d82cb0ab6c

@@ -6,6 +6,7 @@ shape: [3, 96, 96]
 size: null
 pad: 12
 mirror: true
+tolerance: 2.5  # points that a control may lie behind the paper
 images: [5000, 8000]
 fingerprint: 4bc654955d8ed428
 folder: stl10_binary

@@ -11,6 +11,14 @@ drops: []  # for steps: the shares of training at which the rate is multiplied b
 drop_factor: 0.1
 warmup: 0.05
 input: standardise  # standardise, whiten, mean_image or mean_pixel
+optimizer: sgd  # sgd, nesterov or adamw, which reads momentum as its first beta
+classifier_lr: 1  # the last layer's multiple of the rate
+clip_norm: null  # the largest norm of the whole gradient
+label_smoothing: 0
+disturb_label: 0  # the share of labels that are drawn anew at each step
+cutout: 0  # the side of the square, in pixels
+mixup: 0  # alpha
+cutmix: 0  # alpha
 fillers:
   default: {weights: msra, bias: 0}
   classifier: {weights: xavier, bias: 0}

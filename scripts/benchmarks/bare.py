@@ -4,28 +4,28 @@ import time
 from statistics import median
 
 import torch
-from joblib import cpu_count
 from torch.nn.functional import cross_entropy
 
-from shufflenode.cli.planning import plan_job
+from shufflenode.machine import usable_cores
 from shufflenode.records.job import Seat
+from shufflenode.runner.planning import Planner
 from shufflenode.settings.compose import Composer
-from shufflenode.training.hardware import autocast, choose_precision, hardware_name, matrix_product_rate
-from shufflenode.training.module import Classifier
+from shufflenode.training.hardware import autocast, choose_precision, hardware_name, matrix_product_flops
+from shufflenode.training.module import TrainingModule
 from shufflenode.training.run import set_up
 
-GPU = 0 if torch.cuda.is_available() else None
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
 
 
-def _module(overrides: list[str]) -> Classifier:
-    return set_up(plan_job(Composer().compose(overrides)), Seat(cpu_count(only_physical_cores=True), GPU))[0]
+def _module(overrides: list[str]) -> TrainingModule:
+    return set_up(Planner().job(Composer().compose(overrides)), Seat(usable_cores(), DEVICE))
 
 
 def machine() -> dict[str, str | float]:
-    device = torch.device("cpu" if GPU is None else "cuda:0")
+    device = torch.device(DEVICE)
     precision = choose_precision(device, "auto")
-    rate = max(matrix_product_rate(device, precision, side) for side in ((1024, 2048) if GPU is None else (8192,)))
-    cores = cpu_count(only_physical_cores=True)
+    rate = max(matrix_product_flops(device, precision, side) for side in ((1024, 2048) if DEVICE == "cpu" else (8192,)))
+    cores = usable_cores()
     return {
         "hardware": hardware_name(device),
         "cores": cores,
@@ -38,10 +38,10 @@ def machine() -> dict[str, str | float]:
 def step_seconds(overrides: list[str], steps: int, warm_up: int) -> float:
     """Time our step, with its batch, normalisation and augmentation."""
     module, times = _module(overrides), []
-    batches = module.images.shuffled(module.recipe.batch_size, 0, range(warm_up + steps))
+    feed = module.feed(range(warm_up + steps))
     for step in range(warm_up + steps):
         start = time.perf_counter()
-        module.take_step(step, next(batches)).tolist()
+        module.take_step(step, next(feed)).tolist()
         times.append(time.perf_counter() - start)
     return median(times[warm_up:])
 

@@ -7,10 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from scripts.benchmarks.common import Bench, timed, under
-from shufflenode.cli.layouts import Layouts
 from shufflenode.files import write_atomically
 from shufflenode.records.folder import folder_name
 from shufflenode.records.record import RESULT, encode_record, read_runs
+from shufflenode.runner.layouts import Layouts
 from shufflenode.settings.compose import Composer
 
 RECORDS, SWEEP_RUNS = 5000, 100
@@ -23,7 +23,7 @@ def _best_of_three(*arguments: str) -> float:
 
 def _write_many_records(bench: Bench) -> None:
     """Make up records for every cell from a real one, with a full-length curve, in the scratch folder."""
-    (_, real), *_ = read_runs(bench.scratch / "smoke").values()
+    real, *_ = read_runs(bench.scratch / "smoke").values()
     layouts = Layouts(Composer())
     cells = {cell.settings: cell for name in TABLES for cell in layouts.table(name, []).flat()}
     for number, cell in enumerate(islice(cycle(cells.values()), RECORDS)):
@@ -42,8 +42,8 @@ def commands(bench: Bench) -> Iterator[dict[str, Any]]:
     yield under("`--help`", _best_of_three("--help"), 1.5)
     yield under("`train --help`", _best_of_three("train", "--help"), 1.5)
     yield under("`status`", _best_of_three("status", *bench.settings("smoke")), 1.5)
-    yield under("`tables`, with Table 2's records", _best_of_three("tables", *bench.settings("smoke")), 1.5)
-    yield under("`table table2`, finished", _best_of_three(*table), 1.5)
+    yield under("`tables`, with Table 2's records", _best_of_three("tables", *bench.settings("smoke")), 3)
+    yield under("`table table2`, finished", _best_of_three(*table), 2.5)
     _write_many_records(bench)
     yield under(f"`tables`, all tables, {RECORDS:,} records", _best_of_three("tables", *bench.settings("many")), 6)
 

@@ -14,10 +14,10 @@ from torchvision import datasets, transforms
 
 from scripts.benchmarks.common import Bench, against, isolated, under
 from scripts.benchmarks.peers import DEVICE
-from shufflenode.cli.planning import plan_job
 from shufflenode.data.batches import Images
 from shufflenode.data.prepared import select_splits
 from shufflenode.data.preprocess import Preprocess
+from shufflenode.runner.planning import Planner
 from shufflenode.settings.compose import Composer
 from shufflenode.training.hardware import configure_process
 
@@ -31,7 +31,7 @@ def _milliseconds_per_image(batches: Iterable[torch.Tensor], count: int) -> floa
 
 def _ours(data_dir: str, cores: int, images: int) -> tuple[float, float]:
     configure_process(DEVICE, cores)
-    job = plan_job(Composer().compose(["experiment=crosslevel_imagenette/alexnet", f"data_dir={data_dir}"]))
+    job = Planner().job(Composer().compose(["experiment=crosslevel_imagenette/alexnet", f"data_dir={data_dir}"]))
     split = Images(job.prepared, select_splits(job.prepared, job.experiment)[0].take(slice(images)), DEVICE)
     preprocess = Preprocess(job.prepared.shape, job.experiment.inputs, whiten=False).to(DEVICE)
     batches = (preprocess(batch.images, batch.draws) for batch in split.shuffled(BATCH, 0, range(1000)))

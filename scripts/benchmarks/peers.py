@@ -18,7 +18,8 @@ from torchvision import datasets, transforms
 
 from shufflenode.architecture.builder import build_network
 from shufflenode.architecture.fillers import fill_weights
-from shufflenode.layers.response_norm import ResponseNorm
+from shufflenode.kernels.choice import Kernels
+from shufflenode.kernels.response_norm import ResponseNorm
 from shufflenode.layers.shuffle import CrossMapShuffle, WithinMapShuffle
 from shufflenode.records.identity import check_network, experiment_of
 from shufflenode.settings.compose import Composer
@@ -48,9 +49,9 @@ class WhereShuffle(nn.Module):
 def plain_network(config: Config) -> nn.Module:
     experiment = experiment_of(config)
     assert config.dataset.shape and config.dataset.classes
-    steps = check_network(experiment, config.dataset.shape, config.dataset.classes)
-    assert steps
-    network = build_network(steps, pool_first=False)
+    layout = check_network(experiment, config.dataset.shape, config.dataset.classes)
+    assert layout
+    network = build_network(layout, Kernels(pool_first=False))
     fill_weights(network, experiment.recipe.fillers, 0)
     for name, module in list(network.named_children()):
         if isinstance(module, CrossMapShuffle | WithinMapShuffle):

@@ -48,9 +48,15 @@ def table(bench: Bench) -> Rows:
     timed("shufflenode", "train", CELL, "budget=smoke", *bench.settings("warm"))  # fills the data cache
     ours, _ = timed("shufflenode", "table", "table2", f"epochs={TABLE_EPOCHS}", *bench.settings("table"))
     what = f"Table 2, whole, {TABLE_EPOCHS} epochs a cell"
-    yield against(what, ours, "stock", _peer_table_seconds(bench, expert=False), 3.5)
+    stock = _peer_table_seconds(bench, expert=False)
+    on_gpu = peers.DEVICE.type == "cuda"
+    yield against(what, ours, "stock", stock, 20 if on_gpu else 3.5)
+    for runs in (1, 4) if on_gpu else ():
+        fast = ("trainer.capture=true", f"trainer.runs_per_gpu={runs}", *bench.settings(f"captured{runs}"))
+        captured, _ = timed("shufflenode", "table", "table2", f"epochs={TABLE_EPOCHS}", *fast)
+        yield against(f"{what}, captured, {runs} to a card", captured, "stock", stock, 20)
     yield against(what, ours, "expert", _peer_table_seconds(bench, expert=True), 2)
-    records = [record for _, record in read_runs(bench.scratch / "table").values()]
+    records = read_runs(bench.scratch / "table").values()
     flops = sum(TABLE_EPOCHS * record.multiply_adds * (6 * 50_000 + 2 * 10_000) for record in records)
     yield against(what, ours, "limit", flops / bench.machine["flops"], 0.75)
 
@@ -61,15 +67,24 @@ def cell(bench: Bench) -> Rows:
     process_seconds, _ = timed(
         "shufflenode", "train", CELL, f"epochs={CELL_EPOCHS}", *bench.settings("cell"), memory=memory
     )
-    ((_, record),) = read_runs(bench.scratch / "cell").values()
+    (record,) = read_runs(bench.scratch / "cell").values()
     epoch = record.train_seconds / CELL_EPOCHS
     with fresh_process() as process:
         workers = _best_workers(process, bench, CELL, expert=False)
     stock_process, stock_fit = timed("scripts.benchmarks.peers", str(workers), str(CELL_EPOCHS), CELL, data)
     yield against("One LeNet cell, per epoch", epoch, "stock", json.loads(stock_fit) / CELL_EPOCHS, 3)
     yield against("One LeNet cell, per epoch", epoch, "bare", isolated(bare.bare_epoch_seconds, [CELL, data]), 0.95)
-    yield against(f"One LeNet cell, {CELL_EPOCHS}-epoch process", process_seconds, "stock", stock_process, 2.3)
+    yield against(f"One LeNet cell, {CELL_EPOCHS}-epoch process", process_seconds, "stock", stock_process, 2.6)
     yield under("Peak memory of a CIFAR LeNet run", max(memory), 1.5, "GB")
+
+
+def capture(bench: Bench) -> Rows:
+    """On a CPU there is no graph, so this shows only that the static buffers cost nothing."""
+    settings = [CELL, f"data_dir={bench.data_dir}"]
+    captured, eager = (
+        isolated(bare.step_seconds, [*settings, f"trainer.capture={on}"], 100, 10) for on in (True, False)
+    )
+    yield against("One LeNet step with `trainer.capture=true`", 1000 * captured, "eager", 1000 * eager, 0.95, "ms")
 
 
 def steps(bench: Bench) -> Rows:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from shufflenode.architecture.description import Chain, Layer, Shape, walk
+from shufflenode.architecture.kinds import kind_of
 from shufflenode.architecture.resolve import WEIGHTED
 from shufflenode.architecture.shapes import trace
 from shufflenode.errors import UserError
@@ -41,20 +42,20 @@ def widen_levels(chain: Chain, shape: Shape, ratio: float) -> Chain:
 
 
 def _links(chain: Chain, shape: Shape, ratio: float) -> list[_Link]:
-    steps = trace(chain, shape)
+    layout = trace(chain, shape)
     any_marked = any(layer.marked for layer in chain)
     links = []
     previous = None  # the layer that made the last level, if that level is the size of its own input
-    for index, step in enumerate(steps):
-        if step.input[1:] != step.output[1:]:
+    for index, placed in enumerate(layout):
+        if placed.input[1:] != placed.output[1:] or placed.layer.kind == "res":
             previous = None
-        elif step.layer.kind in ("conv", "branches"):
-            takes_part = step.layer.marked or not any_marked
-            readers = [i for i in range(index + 1, len(chain)) if chain[i].kind in (*WEIGHTED, "branches")]
+        elif placed.layer.kind in ("conv", "branches"):
+            takes_part = placed.layer.marked or not any_marked
+            readers = [i for i in range(index + 1, len(chain)) if chain[i].kind in (*WEIGHTED, "branches", "res")]
             # The last weighted layer gives one map per class, so it cannot grow.
             if takes_part and previous is not None and readers:
                 groups = chain[readers[0]].options.get("groups", 1)
-                maps = max(1, round(ratio * step.output[0] / groups)) * groups
+                maps = max(1, round(ratio * placed.output[0] / groups)) * groups
                 links.append(_Link(previous, index, _join_place(chain, index), maps, groups))
             previous = index if takes_part else None
     if not links:
@@ -68,7 +69,7 @@ def _join_place(chain: Chain, target: int) -> int:
     for index in range(target + 1, len(chain)):
         if chain[index].kind in ("BN", "LRN"):
             place = index
-        elif "rate" not in chain[index].options:
+        elif not kind_of(chain[index]).fills_q:
             break
     return place
 

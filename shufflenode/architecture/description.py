@@ -8,6 +8,8 @@ from shufflenode.errors import UserError
 
 Shape = tuple[int, ...]
 CLASSES = "classes"
+CHANNELS = "channels"  # in an own layer's arguments, the width of its input
+ROW_RATE = "r"  # there, the row's rate
 MODEL_RATIO = "default"  # a bare DP takes the model's Dropout ratio, not the shuffle ratio
 
 
@@ -38,6 +40,10 @@ class Layer:
 
     def __getitem__(self, option: str) -> Any:
         return self.options[option]
+
+    @property
+    def is_own(self) -> bool:
+        return "." in self.kind
 
     def with_options(self, **options: Any) -> "Layer":
         return replace(self, options={**self.options, **options})

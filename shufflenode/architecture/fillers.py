@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+from shufflenode.architecture.builder import OWN
 from shufflenode.architecture.modules import AuxiliaryHead
 from shufflenode.errors import UserError
 from shufflenode.hashing import derive_seed
@@ -12,7 +13,9 @@ Weighted = nn.Conv2d | nn.Linear
 
 
 def weighted_layers(network: nn.Module) -> dict[str, Weighted]:
-    return {name: module for name, module in network.named_modules() if isinstance(module, Weighted)}
+    """Give the notation's convolutions and FC layers. A user's own layer keeps the weights that it chose."""
+    ours = ((name, module) for name, module in network.named_modules() if f".{OWN}" not in f".{name}")
+    return {name: module for name, module in ours if isinstance(module, Weighted)}
 
 
 def fill_weights(network: nn.Module, fillers: Fillers, seed: int) -> None:
@@ -49,5 +52,5 @@ def _fill(layer: Weighted, filler: Filler, generator: torch.Generator) -> None:
             nn.init.kaiming_uniform_(layer.weight, a=5**0.5, generator=generator)
         case deviation:
             nn.init.normal_(layer.weight, std=deviation, generator=generator)
-    assert layer.bias is not None
-    nn.init.constant_(layer.bias, filler.bias)
+    if layer.bias is not None:
+        nn.init.constant_(layer.bias, filler.bias)

@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 from shufflenode.architecture.description import CLASSES, MODEL_RATIO, Layer, Shape
+from shufflenode.architecture.own_layers import shape_by_dry_run
 
 REQUIRED = object()
 
@@ -32,21 +33,24 @@ def _number(name: str, default: Any, most: float = 1) -> Option:
     return Option(name, f"between 0 and {most:g}", lambda v: type(v) in (int, float) and 0 <= v <= most, default)
 
 
-def _flag(name: str) -> Option:
-    return Option(name, "true or false", lambda v: type(v) is bool, None)
+def _flag(name: str, default: bool | None = None) -> Option:
+    return Option(name, "true or false", lambda v: type(v) is bool, default)
 
 
 @dataclass(frozen=True)
 class Kind:
-    """`module` is handed the `modules` namespace, so that nothing here imports torch."""
+    """`module` is an import path, so that nothing here loads torch. It is called with `arguments`."""
 
+    module: str = ""
     options: tuple[Option, ...] = ()
     positional: int = 0  # how many options are printed without their names
-    module: Callable[[Any, Layer, Shape], Any] | None = None
+    arguments: Callable[[Layer, Shape], dict[str, Any]] = lambda layer, shape: dict(layer.options)
     shape: Callable[[Layer, Shape], Shape] = lambda layer, shape: shape
     weights: Callable[[Layer, Shape], int] = lambda layer, shape: 0
+    branches: tuple[int, ...] = (0,)  # how many chains it may have in [ ]
     needs_maps: bool = True
-    regulariser: bool = False
+    commutes_with_relu: bool = False
+    fills_q: bool = False  # whether method= may name it
 
 
 def _conv_shape(layer: Layer, shape: Shape) -> Shape:
@@ -77,26 +81,31 @@ def _drop_block_shape(layer: Layer, shape: Shape) -> Shape:
     return shape
 
 
-def _pool(module: str) -> Kind:
-    return Kind(
-        (_whole("size", None), _whole("stride", None), _whole("pad", 0, least=0)),
-        positional=1,
-        module=lambda m, a, _: getattr(m.nn, module)(a["size"], a["stride"], a["pad"], ceil_mode=True),
-        shape=_pool_shape,
-    )
+def _conv_arguments(layer: Layer, shape: Shape) -> dict[str, Any]:
+    same = {name: layer[name] for name in ("stride", "groups", "bias")}
+    sizes = {"kernel_size": layer["size"], "padding": layer["pad"]}
+    return {"in_channels": shape[0], "out_channels": layer["maps"], **sizes, **same}
 
 
-def _node(module: str) -> Kind:
-    return Kind(
-        (_number("rate", None), _flag("per_sample")),
-        positional=1,
-        module=lambda m, a, _: getattr(m.shuffle, module)(a["rate"], a["per_sample"]),
-        regulariser=True,
-    )
+def _pool_arguments(layer: Layer, shape: Shape) -> dict[str, Any]:
+    return {"kernel_size": layer["size"], "stride": layer["stride"], "padding": layer["pad"], "ceil_mode": True}
 
+
+def _rate_as_p(layer: Layer, shape: Shape) -> dict[str, Any]:
+    return {"p": layer["rate"]}
+
+
+def _regulariser(module: str, *options: Option, **traits: Any) -> Kind:
+    return Kind(module, options, positional=1, commutes_with_relu=True, fills_q=True, **traits)
+
+
+WINDOW = (_whole("size", None), _whole("stride", None), _whole("pad", 0, least=0))
+RATE = _number("rate", None)
+MODULES = "shufflenode.architecture.modules"
 
 KINDS: dict[str, Kind] = {
     "conv": Kind(
+        "torch.nn:Conv2d",
         (
             _width("maps"),
             _whole("size"),
@@ -104,63 +113,67 @@ KINDS: dict[str, Kind] = {
             _whole("pad", None, least=0),
             _whole("groups", 1),
             _flag("relu"),
+            _flag("bias", True),
         ),
         positional=2,
-        module=lambda m, a, shape: m.nn.Conv2d(
-            shape[0], a["maps"], a["size"], a["stride"], a["pad"], groups=a["groups"]
-        ),
+        arguments=_conv_arguments,
         shape=_conv_shape,
-        weights=lambda a, shape: a["maps"] * shape[0] // a["groups"] * a["size"] ** 2,
+        weights=lambda layer, shape: layer["maps"] * shape[0] // layer["groups"] * layer["size"] ** 2,
     ),
     "FC": Kind(
+        "torch.nn:Linear",
         (_width("units"), _flag("relu")),
         positional=1,
-        module=lambda m, a, shape: m.nn.Linear(prod(shape), a["units"]),
-        shape=lambda a, shape: (a["units"],),
-        weights=lambda a, shape: a["units"] * prod(shape),
+        arguments=lambda layer, shape: {"in_features": prod(shape), "out_features": layer["units"]},
+        shape=lambda layer, shape: (layer["units"],),
+        weights=lambda layer, shape: layer["units"] * prod(shape),
         needs_maps=False,
     ),
-    "MP": _pool("MaxPool2d"),
-    "AP": _pool("AvgPool2d"),
-    "GAP": Kind(module=lambda m, a, shape: m.GlobalAverage(), shape=lambda a, shape: shape[:1]),
+    "MP": Kind("torch.nn:MaxPool2d", WINDOW, 1, _pool_arguments, _pool_shape, commutes_with_relu=True),
+    "AP": Kind("torch.nn:AvgPool2d", WINDOW, 1, _pool_arguments, _pool_shape),
+    "SP": Kind("shufflenode.layers.stochastic_pool:StochasticPool", WINDOW, 1, shape=_pool_shape),
+    "GAP": Kind(f"{MODULES}:GlobalAverage", shape=lambda layer, shape: shape[:1]),
     "BN": Kind(
+        f"{MODULES}:batch_norm",
         (_flag("relu"),),
-        module=lambda m, a, shape: (m.nn.BatchNorm2d if len(shape) == 3 else m.nn.BatchNorm1d)(shape[0]),
-        weights=lambda a, shape: shape[0],
+        arguments=lambda layer, shape: {"shape": shape},
+        weights=lambda layer, shape: shape[0],
         needs_maps=False,
     ),
     "LRN": Kind(
+        "shufflenode.kernels.response_norm:ResponseNorm",
         (_whole("size", 5), _number("alpha", 1e-4, 100), _number("beta", 0.75, 100), _number("k", 1, 100)),
-        module=lambda m, a, shape: m.ResponseNorm(shape[0], **a.options),
+        arguments=lambda layer, shape: {"maps": shape[0], **layer.options},
     ),
-    "DP": Kind(
-        (_number("rate", MODEL_RATIO),),
-        positional=1,
-        module=lambda m, a, shape: m.nn.Dropout(a["rate"]),
-        needs_maps=False,
-        regulariser=True,
-    ),
-    "Dropout2d": Kind(
-        (_number("rate", None),),
-        positional=1,
-        module=lambda m, a, shape: m.nn.Dropout2d(a["rate"]),
-        regulariser=True,
-    ),
-    "DropBlock": Kind(
-        (_number("rate", None), _whole("size", 3)),
-        positional=1,
-        module=lambda m, a, shape: m.drop_block(a["rate"], a["size"]),
+    "CMS": _regulariser("shufflenode.layers.shuffle:CrossMapShuffle", RATE, _flag("per_sample")),
+    "WMS": _regulariser("shufflenode.layers.shuffle:WithinMapShuffle", RATE, _flag("per_sample")),
+    "DropNode": _regulariser("shufflenode.layers.shuffle:DropNode", RATE, _flag("per_sample")),
+    "DP": _regulariser("torch.nn:Dropout", _number("rate", MODEL_RATIO), arguments=_rate_as_p, needs_maps=False),
+    "Dropout2d": _regulariser("torch.nn:Dropout2d", RATE, arguments=_rate_as_p),
+    "DropBlock": _regulariser(
+        "torchvision.ops:DropBlock2d",
+        RATE,
+        _whole("size", 3),
+        arguments=lambda layer, shape: {"p": layer["rate"], "block_size": layer["size"]},
         shape=_drop_block_shape,
-        regulariser=True,
     ),
-    "CMS": _node("CrossMapShuffle"),
-    "WMS": _node("WithinMapShuffle"),
-    "DropNode": _node("DropNode"),
     # A site, which the row's method fills.
-    "Q": Kind((_number("rate", None), _flag("per_sample")), positional=1),
-    # These four route maps; `shapes` and `builder` wire them.
+    "Q": Kind(options=(RATE, _flag("per_sample")), positional=1),
+    # These route maps; `shapes` and `builder` wire them.
     "branches": Kind(),
-    "aux": Kind((_number("weight", 0.3, 100),), positional=1, needs_maps=False),
-    "tap": Kind((_whole("level"),), positional=1),
-    "cross": Kind((_whole("maps"), _whole("level"), _whole("interleave", 1)), positional=2),
+    "res": Kind(options=(_flag("relu"),), branches=(1, 2)),
+    "aux": Kind(options=(_number("weight", 0.3, 100),), positional=1, branches=(1,), needs_maps=False),
+    "tap": Kind(f"{MODULES}:Tap", (_whole("level"),), positional=1),
+    "cross": Kind(
+        f"{MODULES}:CrossLink",
+        (_whole("maps"), _whole("level"), _whole("interleave", 1)),
+        positional=2,
+        arguments=lambda layer, shape: {"inputs": shape[0], **layer.options},
+    ),
 }
+OWN_KIND = Kind(shape=shape_by_dry_run, needs_maps=False)
+SPELLINGS = {name.lower(): name for name in KINDS if name != "branches"} | {"dropout": "DP"}
+
+
+def kind_of(layer: Layer) -> Kind:
+    return OWN_KIND if layer.is_own else KINDS[layer.kind]

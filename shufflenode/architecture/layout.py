@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from shufflenode.architecture.cross_level import add_cross_links, widen_levels
-from shufflenode.architecture.description import Chain, Shape
+from shufflenode.architecture.description import Chain, Shape, walk
 from shufflenode.architecture.notation import parse
 from shufflenode.architecture.resolve import fill_defaults, place_relus
 from shufflenode.architecture.shapes import Trace, check_scores, trace
 from shufflenode.errors import UserError
-from shufflenode.settings.experiment import Network
-from shufflenode.settings.schema import Model
+from shufflenode.settings.experiment import NetworkSpec
+from shufflenode.settings.own_code import paths_in
+from shufflenode.settings.schema import ModelDefaults
 
 
 def lay_out(chain: Chain, shape: Shape, cross_level: float = 0, widen: float = 0) -> Trace:
@@ -24,11 +25,18 @@ def lay_out(chain: Chain, shape: Shape, cross_level: float = 0, widen: float = 0
     return trace(place_relus(unmarked(chain)), shape)
 
 
-def lay_out_stored(network: Network, shape: Shape, classes: int) -> Trace:
+def lay_out_stored(network: NetworkSpec, shape: Shape, classes: int) -> Trace:
     """Lay out the string of an experiment, in which only the number of classes can still be open."""
-    steps = lay_out(fill_defaults(parse(network.arch), Model(), classes), shape, network.cross_level, network.widen)
-    check_scores(steps, classes)
-    return steps
+    layout = lay_out(
+        fill_defaults(parse(network.arch), ModelDefaults(), classes), shape, network.cross_level, network.widen
+    )
+    check_scores(layout, classes)
+    return layout
+
+
+def own_paths(chain: Chain) -> list[str]:
+    own = [layer for layer in walk(chain) if layer.is_own]
+    return [path for layer in own for path in (layer.kind, *paths_in(dict(layer.options)))]
 
 
 def unmarked(chain: Chain) -> Chain:

@@ -3,16 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from shufflenode.layers import shuffle
-from shufflenode.layers.response_norm import ResponseNorm
-
-__all__ = ["ResponseNorm", "nn", "shuffle"]  # `kinds` reaches these through this namespace
+from shufflenode.architecture.description import Shape
 
 
-def drop_block(rate: float, size: int) -> nn.Module:
-    from torchvision.ops import DropBlock2d  # slow to import, and rarely needed
-
-    return DropBlock2d(rate, size)
+def batch_norm(shape: Shape) -> nn.Module:
+    return (nn.BatchNorm2d if len(shape) == 3 else nn.BatchNorm1d)(shape[0])
 
 
 class GlobalAverage(nn.Module):
@@ -29,6 +24,27 @@ class Branches(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.cat([branch(x) for branch in self.branches], dim=1)
+
+
+class Residual(nn.Module):
+    def __init__(self, body: nn.Module, shortcut: nn.Module) -> None:
+        super().__init__()
+        self.body, self.shortcut = body, shortcut
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.body(x) + self.shortcut(x)
+
+
+class PlainShortcut(nn.Module):
+    """The identity. Where the body strides or widens, it skips positions and adds maps of zeros."""
+
+    def __init__(self, source: Shape, target: Shape) -> None:
+        super().__init__()
+        self.stride, self.extra_maps = -(-source[1] // target[1]), target[0] - source[0]
+
+    def forward(self, x: Tensor) -> Tensor:
+        kept = x[:, :, :: self.stride, :: self.stride]
+        return nn.functional.pad(kept, (0, 0, 0, 0, 0, self.extra_maps)) if self.extra_maps else kept
 
 
 class AuxiliaryHead(nn.Module):

@@ -1,5 +1,6 @@
 """The paper's strings <-> descriptions."""
 
+import json
 import re
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -8,8 +9,8 @@ from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
-from shufflenode.architecture.description import CLASSES, Chain, Layer, Origin
-from shufflenode.architecture.kinds import KINDS, REQUIRED
+from shufflenode.architecture.description import CHANNELS, CLASSES, ROW_RATE, Chain, Layer, Origin
+from shufflenode.architecture.kinds import KINDS, REQUIRED, SPELLINGS
 from shufflenode.errors import UserError, near_names
 
 MAX_CHARACTERS = 50_000
@@ -21,15 +22,19 @@ GRAMMAR = r"""
     layer: NAME arguments? branches? | branches
     branches: "[" chain ("|" chain)* "]"
     arguments: "(" (argument ("," argument)*)? ")"
-    argument: (NAME "=")? (NAME | NUMBER)
-    NAME: /[A-Za-z_]\w*/
+    argument: (NAME "=")? _value
+    _value: NAME | NUMBER | ESCAPED_STRING | list | mapping
+    list: "[" (_value ("," _value)*)? "]" | "(" (_value ("," _value)*)? ")"
+    mapping: "{" (ESCAPED_STRING ":" _value ("," ESCAPED_STRING ":" _value)*)? "}"
+    NAME: /[A-Za-z_]\w*(\.[A-Za-z_]\w*)*/
+    %import common.ESCAPED_STRING
     NUMBER: /-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
     _DASH: /[-\u2010-\u2015\u2212]/
     %ignore /[\s\u200b\ufeff]+/
 """
-SPELLINGS = {name.lower(): name for name in KINDS if name != "branches"} | {"dropout": "DP"}
 # `Q(r)` as the paper prints it leaves the ratio to the row.
 WORDS = {"true": True, "false": False, CLASSES: CLASSES, "r": None, "rate": None, "none": None}
+OWN_WORDS = WORDS | {"r": ROW_RATE, "rate": ROW_RATE, "null": None, CHANNELS: CHANNELS}
 
 
 @cache
@@ -44,7 +49,7 @@ def parse(text: str) -> Chain:
     text = " ".join(text.split()).rstrip(".")
     if not text:
         raise UserError("the architecture is empty")
-    if max(accumulate(1 if c in "[{" else -1 for c in re.findall(r"[][{}]", text)), default=0) > MAX_DEPTH:
+    if max(accumulate(1 if c in "[{(" else -1 for c in re.findall(r"[][{}()]", text)), default=0) > MAX_DEPTH + 1:
         raise UserError(f"the architecture nests deeper than {MAX_DEPTH} brackets")
     try:
         return _chain(_parser().parse(text), text)
@@ -74,11 +79,13 @@ def _layer(tree: Tree, text: str) -> Layer:
     name = tree.children[0]
     if not isinstance(name, Token):
         return Layer("branches", {}, origin, branches)
+    if "." in name and not branches:
+        return Layer(str(name), _own_options(parts.get("arguments", []), origin), origin)
     if name.lower() not in SPELLINGS:
         raise origin.error(f"no such layer; {near_names(name.lower(), SPELLINGS)}")
     kind = SPELLINGS[name.lower()]
-    if len(branches) != (kind == "aux"):
-        raise origin.error("only aux takes layers in [ ], and it needs them: aux(0.3)[GAP - FC(10)]")
+    if len(branches) not in KINDS[kind].branches:
+        raise origin.error("only aux and res take layers in [ ], and they need them: aux(0.3)[GAP - FC(10)]")
     return Layer(kind, _options(kind, parts.get("arguments", []), origin), origin, branches)
 
 
@@ -93,7 +100,7 @@ def _options(kind: str, arguments: list[Any], origin: Origin) -> dict[str, Any]:
         name = keyword[0].lower() if keyword else in_order
         if name not in known or name in given:
             raise origin.error(f"{name} is {'given twice' if name in given else 'no option'} in {signature}")
-        given[name] = value = _value(token)
+        given[name] = value = _value(token, WORDS)
         if not (known[name].accepts(value) or (value is None and name == "rate")):
             raise origin.error(f"{name} must be {known[name].expected}")
     options = {name: given.get(name, option.default) for name, option in known.items()}
@@ -102,10 +109,30 @@ def _options(kind: str, arguments: list[Any], origin: Origin) -> dict[str, Any]:
     return options
 
 
-def _value(token: Token) -> Any:
+def _own_options(arguments: list[Any], origin: Origin) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for place, argument in enumerate(arguments):
+        *keyword, token = argument.children
+        if (name := str(keyword[0] if keyword else place)) in options:
+            raise origin.error(f"{name} is given twice")
+        if not keyword and not all(map(str.isdigit, options)):
+            raise origin.error("values without a name must come first")
+        options[name] = _value(token, OWN_WORDS)
+    return options
+
+
+def _value(token: Token | Tree, words: dict[str, Any]) -> Any:
+    if isinstance(token, Tree):
+        items = [_value(item, words) for item in token.children]
+        return items if token.data == "list" else dict(zip(items[::2], items[1::2], strict=True))
     if token.type == "NAME":
-        return WORDS.get(token.lower(), str(token))
-    return int(token) if token.isdigit() and len(token) < 12 else float(f"{float(token):.12g}")
+        return words.get(token.lower(), str(token))
+    if token.type == "ESCAPED_STRING":
+        try:
+            return json.loads(token)
+        except ValueError as error:
+            raise UserError(f"cannot read {token}: write a backslash twice") from error
+    return int(token) if token.removeprefix("-").isdigit() and len(token) < 12 else float(f"{float(token):.12g}")
 
 
 def spell(chain: Chain) -> str:
@@ -118,6 +145,10 @@ def spell(chain: Chain) -> str:
 
 
 def spell_layer(layer: Layer) -> str:
+    if layer.is_own:
+        named_last = sorted(layer.options.items(), key=lambda item: "" if item[0].isdigit() else item[0])
+        texts = [("" if name.isdigit() else f"{name}=") + json.dumps(value) for name, value in named_last]
+        return f"{layer.kind}({','.join(texts)})"
     kind = KINDS[layer.kind]
     values = []
     for position, option in enumerate(kind.options):

@@ -18,9 +18,15 @@ def new_parser(command: str, description: str | None) -> ArgumentParser:
 
 
 def parse_with_overrides(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", type=quote, help="Hydra overrides")
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
     parser.add_argument("--config-dir", "-cd", type=Path, help="a folder with your own cells and tables")
-    return parser.parse_intermixed_args(arguments)
+    options = parser.parse_intermixed_args(arguments)
+    options.overrides = [quote(text) for text in options.overrides]
+    return options
+
+
+def add_trust_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--trust-code", action="store_true", help="import the own layers or network that a run names")
 
 
 def take_option(overrides: list[str], key: str, kind: Any, default: Any) -> Any:

@@ -1,48 +1,34 @@
 """The `shufflenode` command."""
 
-import gc
-import io
-import os
-import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
 
-from shufflenode.cli.messages import explain
 from shufflenode.errors import UserError, near_names
+from shufflenode.process import run_command
 
-# Command -> (module, what it does). A module is imported only when its command is called.
+# Each command is the `main` of the module of its name, which is imported only when it is called.
 COMMANDS = {
-    "table": ("table", "train what a table lacks, then print and write it"),
-    "train": ("train", "train one run, or a sweep with -m (a Hydra application)"),
-    "sweep": ("train", "run one of the ready sweeps"),
-    "compare": ("table", "the paper's six-way comparison, for any data and network"),
-    "figure2": ("table", "inter-class separation on MNIST"),
-    "tables": ("collect", "regenerate the tables from records; trains nothing"),
-    "report": ("collect", "sweeps, verdicts and one HTML page"),
-    "status": ("status", "what is done, running, failed and missing"),
-    "show": ("show", "a network's layers, shapes and size, or a drawing of it"),
-    "predict": ("use", "label image files with a finished run"),
-    "evaluate": ("use", "score finished runs together, or with ten crops"),
-    "export": ("use", "write a finished run as safetensors or ONNX"),
+    "table": "train what a table lacks, then print and write it",
+    "train": "train one run, or a sweep with -m (a Hydra application)",
+    "sweep": "run one of the ready sweeps",
+    "compare": "the paper's six-way comparison, for any data, network and method",
+    "figure2": "inter-class separation on MNIST",
+    "tables": "regenerate the tables from records; trains nothing",
+    "report": "sweeps, verdicts and one HTML page",
+    "status": "what is done, running, failed and missing, and what the rest costs",
+    "show": "a network's layers, shapes and size, or a drawing of it",
+    "predict": "label image files with a finished run",
+    "evaluate": "score finished runs on their own or other data",
+    "export": "write a finished run as safetensors or ONNX",
 }
+TABLES = ("compare", "figure2")
 USAGE = "\n".join(
     [
         "usage: shufflenode COMMAND [ARGUMENT ...]\n",
-        *(f"  {name:<10}{summary}" for name, (_, summary) in COMMANDS.items()),
+        *(f"  {name:<10}{summary}" for name, summary in COMMANDS.items()),
         "\nEach command has its own --help.",
     ]
 )
-
-
-class Stopped(BaseException):
-    pass
-
-
-def _stop(number: int, _frame: object) -> NoReturn:
-    for ignored in (signal.SIGINT, signal.SIGTERM):  # a second signal must not cut the clean-up short
-        signal.signal(ignored, signal.SIG_IGN)
-    raise Stopped(number)
 
 
 def dispatch(arguments: list[str]) -> None:
@@ -51,27 +37,13 @@ def dispatch(arguments: list[str]) -> None:
         print(USAGE)
     elif command == "--version":
         print(import_module("importlib.metadata").version("shufflenode"))
+    elif command in TABLES:
+        dispatch(["table", command, *rest])
     elif command in COMMANDS:
-        getattr(import_module(f"shufflenode.cli.{COMMANDS[command][0]}"), command)(rest)
+        import_module(f"shufflenode.cli.{command}").main(rest)
     else:
         raise UserError(f"no command {command!r}; {near_names(command, COMMANDS)}")
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # configs and records are many small objects, and little of them is garbage
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a table's ± must not crash an ASCII terminal
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        dispatch(sys.argv[1:])
-        sys.stdout.flush()
-    except Stopped as stopped:
-        print("Stopped; the same command continues from here.", file=sys.stderr)
-        sys.exit(128 + stopped.args[0])
-    except BrokenPipeError:  # as under `| head`
-        os._exit(141)
-    except Exception as error:
-        if (message := explain(error)) is None:
-            raise
-        sys.exit(f"error: {message}")
+    run_command(lambda: dispatch(sys.argv[1:]))

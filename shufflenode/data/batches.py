@@ -19,6 +19,7 @@ RESIDENT_BYTES = 2**30
 RESIDENT_IMAGE_BYTES = 3 * 96 * 96
 READ_AHEAD = 4
 T = TypeVar("T")
+Choice = tuple[Tensor, Tensor | None]  # indices into a split, and draws
 
 
 class Batch(NamedTuple):
@@ -63,29 +64,28 @@ class Images:
         return self._fetch((indices, None) for indices in share.split(batch_size) if len(indices))
 
     def shuffled(self, batch_size: int, seed: int, steps: range, rank: int = 0, ranks: int = 1) -> Iterator[Batch]:
+        return self._fetch(self.choices(batch_size, seed, steps, rank, ranks))
+
+    def choices(self, batch_size: int, seed: int, steps: range, rank: int = 0, ranks: int = 1) -> Iterator[Choice]:
         """Yield this rank's part of the batch of each step; a step's batch depends on the seed alone."""
+        per_epoch = ceil(len(self) / batch_size)
+        for step in steps:
+            epoch, place = divmod(step, per_epoch)
+            if place == 0 or step == steps.start:
+                generator = torch.Generator().manual_seed(derive_seed(seed, "order", epoch))
+                # As in Caffe, the last batch wraps around, which keeps every batch the same shape.
+                wrapped = torch.arange(per_epoch * batch_size) % len(self)
+                order = torch.randperm(len(self), generator=generator)[wrapped].to(self.index_device)
+                draws = torch.rand(len(order), 3, generator=generator).to(self.index_device)
+            part = slice(place * batch_size + rank, (place + 1) * batch_size, ranks)
+            yield order[part], draws[part]
 
-        def draw() -> Iterator[tuple[Tensor, Tensor]]:
-            per_epoch = ceil(len(self) / batch_size)
-            for step in steps:
-                epoch, place = divmod(step, per_epoch)
-                if place == 0 or step == steps.start:
-                    generator = torch.Generator().manual_seed(derive_seed(seed, "order", epoch))
-                    # As in Caffe, the last batch wraps around, which keeps every batch the same shape.
-                    wrapped = torch.arange(per_epoch * batch_size) % len(self)
-                    order = torch.randperm(len(self), generator=generator)[wrapped].to(self.index_device)
-                    draws = torch.rand(len(order), 3, generator=generator).to(self.index_device)
-                part = slice(place * batch_size + rank, (place + 1) * batch_size, ranks)
-                yield order[part], draws[part]
-
-        return self._fetch(draw())
-
-    def _fetch(self, choices: Iterable[tuple[Tensor, Tensor | None]]) -> Iterator[Batch]:
+    def _fetch(self, choices: Iterable[Choice]) -> Iterator[Batch]:
         if self.resident is not None or self.device.type == "cpu":  # a reading thread would only steal a core
-            return map(self._batch, choices)
-        return _ahead(self._batch, choices, READ_AHEAD)
+            return map(self.batch, choices)
+        return _ahead(self.batch, choices, READ_AHEAD)
 
-    def _batch(self, choice: tuple[Tensor, Tensor | None]) -> Batch:
+    def batch(self, choice: Choice) -> Batch:
         indices, draws = choice
         rows = self.rows[indices]
         pixels = self._read(rows) if self.resident is None else self.resident.index_select(0, rows)

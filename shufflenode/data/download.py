@@ -1,14 +1,15 @@
 """Getting a data set's official files into the data folder."""
 
+import gzip
 import shutil
-import sys
 import tarfile
+import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock
-
-from shufflenode.errors import UserError, warn
+from shufflenode.errors import UserError, say, warn
+from shufflenode.files import locked
+from shufflenode.progress import Meter
 from shufflenode.settings.schema import Archive, Dataset
 
 
@@ -19,17 +20,22 @@ def is_unpacked(dataset: Dataset, data_dir: Path) -> bool:
 def fetch_and_unpack(dataset: Dataset, data_dir: Path) -> None:
     folder = data_dir / dataset.folder
     data_dir.mkdir(parents=True, exist_ok=True)
-    with FileLock(data_dir / f".{dataset.name}.lock"):
+    with locked(data_dir / f".{dataset.name}.lock"):
         if is_unpacked(dataset, data_dir):
             return
         archives = [_obtain(archive, dataset, data_dir) for archive in dataset.archives]
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=data_dir, prefix=".unpacking-") as staging:
             for archive in archives:
-                _unpack(archive, Path(staging), dataset)
+                try:
+                    _unpack(archive, Path(staging), dataset)
+                except (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error) as error:
+                    raise UserError(f"{archive} is damaged or incomplete: replace it, or delete it") from error
             for name in dataset.files:
                 if not (folder / name).exists():
-                    (Path(staging) / dataset.folder / name).replace(folder / name)
+                    if not (unpacked := Path(staging, dataset.folder, name)).exists():
+                        raise UserError(f"{archives[0]} does not hold {dataset.folder}/{name}")
+                    unpacked.replace(folder / name)
 
 
 def _obtain(archive: Archive, dataset: Dataset, data_dir: Path) -> Path:
@@ -40,19 +46,21 @@ def _obtain(archive: Archive, dataset: Dataset, data_dir: Path) -> Path:
     for path in present:
         if pooch.file_hash(str(path), "md5") == archive.md5:
             return path
-        warn(f"{path} is not the official {dataset.name} file: its checksum differs")
     # MNIST and Fashion-MNIST use the same file names, so single files go into their own folder.
     folder = data_dir if _is_tar(archive.file) else home
-    if folder / archive.file in present:
-        raise UserError(f"{folder / archive.file} is damaged or incomplete: replace it, or delete it to download it")
+    if folder / archive.file in present:  # it may only be packed anew; the fingerprint of its images decides
+        return folder / archive.file
+    for path in present:
+        warn(f"{path} has another checksum than {dataset.name}'s file; to use it all the same, move it to {folder}")
     pooch.get_logger().setLevel("ERROR")
     failures = []
     for mirror in dataset.mirrors:
-        print(f"Downloading {mirror}{archive.file}", file=sys.stderr, flush=True)
-        downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=dataset.timeout)
+        say(f"Downloading {mirror}{archive.file}")
         try:
-            url, checksum = mirror + archive.file, f"md5:{archive.md5}"
-            return Path(pooch.retrieve(url, checksum, archive.file, folder, downloader=downloader))
+            with Meter(archive.file) as meter:
+                downloader = pooch.HTTPDownloader(progressbar=meter, timeout=dataset.timeout)
+                url, checksum = mirror + archive.file, f"md5:{archive.md5}"
+                return Path(pooch.retrieve(url, checksum, archive.file, folder, downloader=downloader))
         except ValueError:
             failures.append(f"{mirror}: wrong checksum")
         except OSError as error:
@@ -66,8 +74,6 @@ def _is_tar(name: str) -> bool:
 
 
 def _unpack(archive: Path, staging: Path, dataset: Dataset) -> None:
-    import gzip
-
     if _is_tar(archive.name):
         wanted = [Path(dataset.folder, name) for name in dataset.files]
         with tarfile.open(archive, "r|gz") as tar:

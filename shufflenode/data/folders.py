@@ -1,89 +1,105 @@
-"""Folders of class folders."""
+"""Folders of class folders, with or without splits."""
 
-import os
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from pathlib import Path
 
-import numpy as np
-
-from shufflenode.data.contents import Contents, Picture
+from shufflenode.data.contents import Contents, Labelled, Picture, class_name, to_contents
+from shufflenode.data.label_csv import read_rows
+from shufflenode.data.listing import entries, image_files, is_image_name, loose_images, subfolders
+from shufflenode.data.split_names import (
+    assign_splits,
+    could_be_split,
+    ignored,
+    not_understood,
+    one_name_each,
+    plain_split,
+)
 from shufflenode.errors import UserError
+from shufflenode.settings.schema import Columns, Dataset
 
-SPLIT_NAMES = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-    "testing": "test",
-}
-# Includes formats that Pillow needs a plug-in for: better named in an error than skipped in silence.
-IMAGE_SUFFIXES = {
-    *("jpg", "jpeg", "jpe", "jfif", "png", "apng", "bmp", "dib", "gif", "tif", "tiff", "webp", "avif"),
-    *("ppm", "pgm", "pbm", "pnm", "jp2", "j2k", "tga", "pcx", "ico", "qoi", "mpo", "heic", "heif", "jxl"),
-}
-Labelled = list[tuple[Picture, str]]
+METADATA = "metadata.csv"
+ALL_CLASSES = ", or dataset.splits.train=. if every folder is a class"
 
 
-def is_image_name(name: str) -> bool:
-    return "." in name and name.rpartition(".")[2].lower() in IMAGE_SUFFIXES
+def read_folder(root: Path, dataset: Dataset) -> Contents:
+    unread: list[str] = []
+    if _has_metadata(root):
+        return to_contents(read_rows(root / METADATA, dataset, unread), root, unread)
+    folders = [folder for folder in subfolders(root) if folder.name.casefold() not in ignored(dataset.splits)]
+    unread += [f"{folder}/ (ignored)" for folder in subfolders(root) if folder not in folders]
+    named = {} if dataset.splits.train == "." else _split_folders(root, folders, dataset)
+    if dataset.pictures or (dataset.columns != Columns() and not any(map(_has_metadata, named.values()))):
+        raise UserError(f"dataset.columns and dataset.pictures are for a CSV, but {root} is read as class folders")
+    if not named:
+        whole = class_folders(root, unread, folders)
+        inner = None if dataset.splits.train == "." else _splits_inside_classes(root, folders, whole)
+        return to_contents(inner or {"train": whole}, root, unread)
+    unread += [entry.path for entry in entries(root) if not entry.is_dir()]
+    unread += [f"{folder}/" for folder in folders if folder not in named.values()]
+    splits = {}
+    for split, folder in named.items():
+        if _has_metadata(folder):
+            splits[split] = read_rows(folder / METADATA, dataset, unread, whole=True)["train"]
+        elif split == "train" or subfolders(folder):
+            splits[split] = class_folders(folder, unread, may_be_one=split != "train")
+        else:
+            unread.append(f"{folder}/ ({len(loose_images(folder)):,} pictures with no labels)")
+    return to_contents(splits, root, unread)
 
 
-def entries(folder: str | Path) -> list[os.DirEntry[str]]:
-    """List a folder without what operating systems and notebooks leave in it."""
-    with os.scandir(folder) as found:
-        kept = [e for e in found if not e.name.startswith(".") and e.name not in ("__MACOSX", "@eaDir")]
-    return sorted(kept, key=lambda entry: entry.name)
-
-
-def image_files(folder: str | Path) -> Iterator[str]:
-    for entry in entries(folder):
-        if entry.is_dir():
-            yield from image_files(entry.path)
-        elif is_image_name(entry.name) or ("." not in entry.name and not entry.name.isupper()):
-            yield entry.path
-
-
-def class_folders(folder: Path) -> Labelled:
-    found = entries(folder)
-    classes = [entry for entry in found if entry.is_dir()]
+def class_folders(
+    folder: Path, unread: list[str], classes: list[Path] | None = None, may_be_one: bool = False
+) -> Labelled:
+    classes = subfolders(folder) if classes is None else classes
     if not classes:
         raise UserError(f"{folder} has no class folders: put each class's images in a folder of its own")
-    if len(classes) == 1:
+    if len(classes) == 1 and not may_be_one:
         raise UserError(f"{folder} holds only {classes[0].name}/, which would be the one class: is it a wrapper?")
-    if loose := [entry.path for entry in found if entry.is_file() and is_image_name(entry.name)]:
+    if loose := loose_images(folder):
         raise UserError(f"{loose[0]} is in no class folder, so it has no label")
+    unread += [entry.path for entry in entries(folder) if not entry.is_dir()]
     labelled: Labelled = []
-    for entry in classes:
-        if not (files := list(image_files(entry.path))):
-            raise UserError(f"the class folder {entry.path} has no images")
-        labelled += [(Picture(file), entry.name) for file in files]
+    for path in classes:
+        name = class_name(path.name, path)
+        if not (files := list(image_files(path, unread))) and not may_be_one:
+            raise UserError(f"the class folder {path} has no images")
+        labelled += [(Picture(file), name) for file in files]
+    if not labelled:
+        raise UserError(f"{folder} has no images")
     return labelled
 
 
-def read_folder(root: Path) -> Contents:
-    folders = [Path(entry.path) for entry in entries(root) if entry.is_dir()]
-    named = [folder for folder in folders if folder.name.lower() in SPLIT_NAMES]
-    # Beside car/ and bus/, a train/ full of pictures is a class.
-    if len(named) < len(folders) and not any(entry.is_dir() for folder in named for entry in entries(folder)):
-        named = []
-    splits = {SPLIT_NAMES[folder.name.lower()]: folder for folder in named}
-    if len(splits) < len(named):
-        raise UserError(f"{root} has two folders for one split: {', '.join(folder.name for folder in named)}")
-    return to_contents({split: class_folders(path) for split, path in (splits or {"train": root}).items()}, root)
+def _has_metadata(folder: Path) -> bool:
+    """Beside class folders, the folders give the labels."""
+    if not (folder / METADATA).is_file():
+        return False
+    inside = subfolders(folder)
+    return len(inside) < 2 or bool(loose_images(folder)) or all(plain_split(path.name) for path in inside)
 
 
-def to_contents(splits: dict[str, Labelled], origin: Path) -> Contents:
-    if "train" not in splits:
-        raise UserError(f"{origin} has no train split")
-    classes = sorted({label for _, label in splits["train"]})
-    for split, labelled in splits.items():
-        if differing := sorted({label for _, label in labelled}.symmetric_difference(classes)):
-            raise UserError(f"{origin}: the classes of train and {split} differ in {', '.join(differing[:8])}")
-    index = {name: number for number, name in enumerate(classes)}
-    return Contents(
-        {split: [picture for picture, _ in labelled] for split, labelled in splits.items()},
-        {split: np.array([index[label] for _, label in labelled]) for split, labelled in splits.items()},
-        classes,
-    )
+def _split_folders(root: Path, folders: list[Path], dataset: Dataset) -> dict[str, Path]:
+    """Give the folder of each split, or nothing if the folders are classes."""
+    assigned = assign_splits([folder.name for folder in folders], dataset.splits, root)
+    others = [f for f in folders if f.name not in assigned and any(map(is_image_name, image_files(f)))]
+    nested = any(subfolders(root / name) or _has_metadata(root / name) for name in assigned)
+    vague = [folder.name for folder in others if could_be_split(folder.name)]
+    if list(assigned.values()) == ["train"] and others and not nested and not vague:
+        return {}  # beside car/ and bus/, a train/ full of pictures is a class
+    if (assigned and others) or (not assigned and any(subfolders(root / name) for name in vague)):
+        raise not_understood(root, [folder.name for folder in others], "splits or classes?", ALL_CLASSES)
+    return {split: root / name for split, name in one_name_each(assigned, root).items()}
+
+
+def _splits_inside_classes(root: Path, classes: list[Path], whole: Labelled) -> dict[str, Labelled] | None:
+    """Read cat/train/ and cat/test/ as splits. Refuse a/cat/ beside b/cat/, where either level could be the class."""
+    inner = Counter(path.name for folder in classes for path in subfolders(folder))
+    roles = set(map(plain_split, inner))
+    if "train" in roles and None not in roles and len(roles) > 1 and not any(map(loose_images, classes)):
+        splits = defaultdict(list)
+        for picture, label in whole:
+            splits[str(plain_split(Path(picture.path).relative_to(root).parts[1]))].append((picture, label))
+        return splits
+    if sum(count > 1 for count in inner.values()) > 1 or any(map(could_be_split, inner)):
+        why = f"they hold folders such as {inner.most_common(1)[0][0]}/, so either level could be the classes"
+        raise not_understood(root, [folder.name for folder in classes], why, ALL_CLASSES)
+    return None

@@ -5,8 +5,9 @@ import tarfile
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
-from shufflenode.data.contents import Contents, Picture, Source
-from shufflenode.data.folders import Labelled, class_folders, entries, image_files, is_image_name, to_contents
+from shufflenode.data.contents import Contents, Labelled, Picture, Source, to_contents
+from shufflenode.data.folders import class_folders
+from shufflenode.data.listing import entries, image_files, is_image_name
 from shufflenode.errors import UserError
 
 KAGGLE_LABELS = "LOC_val_solution.csv"
@@ -59,7 +60,7 @@ def _members(tar: tarfile.TarFile, path: Path, start: int = 0) -> list[Picture]:
 
 def _train(train: Path) -> Labelled:
     if train.is_dir():
-        return class_folders(train)
+        return class_folders(train, [])
     labelled: Labelled = []
     with tarfile.open(train, "r:") as outer:
         for member in outer:
@@ -72,7 +73,7 @@ def _train(train: Path) -> Labelled:
 
 def _val(val: Path, labels: Path | None) -> Labelled:
     if val.is_dir() and any(entry.is_dir() for entry in entries(val)):
-        return class_folders(val)
+        return class_folders(val, [])
     if labels is None:
         raise UserError(f"{val} has no class folders, so it needs {DEVKIT}.tar.gz or {KAGGLE_LABELS} beside it")
     if val.is_dir():

@@ -1,74 +1,105 @@
-"""The file of decoded pixels: one row per image, appended and never rewritten."""
+"""Files of decoded pixels: one row per image. A row is never rewritten, since a run may be reading it."""
 
 import os
 import shutil
-import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from hashlib import blake2b
 from itertools import chain
 from math import prod
 from pathlib import Path
+from secrets import token_hex
+from typing import NamedTuple
 
 import numpy as np
-from joblib import cpu_count
-from PIL import Image
-from tqdm import tqdm
 
 from shufflenode.data.contents import Picture
-from shufflenode.data.pictures import decode, resize
+from shufflenode.data.pictures import NeedsSurvey, decode, opened, resize, survey
+from shufflenode.data.prepared import Decoding
+from shufflenode.data.scale import to_bytes
 from shufflenode.errors import UserError
 from shufflenode.files import replacing
+from shufflenode.hashing import digest
+from shufflenode.machine import usable_cores
+from shufflenode.progress import Meter
 
 CHUNK_BYTES = 64 * 2**20
-# For each row: a hash of the file's name, size and times, and a hash of its content.
-JOURNAL = np.dtype([("stamp", "<u8", 2), ("content", "<u8")])
+# For each row: hashes of the file's name, size and times, of its bytes and of its pixels; its area before
+# squashing, and whether it was decoded at a lower resolution.
+JOURNAL = np.dtype([("stamp", "V16"), ("content", "<u8"), ("pixels", "<u8"), ("area", "<u8"), ("drafted", "?")])
+
+
+class Stored(NamedTuple):
+    """The arrays have an entry for each image. Images with the same `copies` hash are one picture."""
+
+    folder: Path
+    decoding: Decoding
+    rows: np.ndarray
+    contents: np.ndarray
+    copies: np.ndarray
 
 
 def _hash(content: bytes) -> int:
     return int.from_bytes(blake2b(content, digest_size=8).digest(), "little")
 
 
-def store_arrays(arrays: Iterable[np.ndarray], shape: tuple[int, ...], pixels: Path) -> np.ndarray:
-    """Write the images in order, and give each one's content hash."""
-    hashes = []
-    with replacing(pixels) as file:
+def _new_folder(store: Path, kind: str) -> Path:
+    (folder := store / f"{kind}-{token_hex(4)}").mkdir()
+    return folder
+
+
+def store_arrays(arrays: Sequence[np.ndarray], shape: tuple[int, ...], decoding: Decoding, store: Path) -> Stored:
+    _check_space(store, sum(map(len, arrays)) * prod(shape))
+    folder, hashes = _new_folder(store, "arrays"), []
+    with replacing(folder / "pixels") as file:
         for image in chain.from_iterable(arrays):
-            if image.shape[:2] != shape[1:]:
-                image = resize(Image.fromarray(image[..., 0] if shape[0] == 1 else image), *shape[1:])
-            content = image.tobytes()
-            file.write(content)
+            if image.dtype != np.uint8 and decoding.span:
+                image = to_bytes(image, decoding.span)
+            file.write(content := resize(image, shape).tobytes())
             hashes.append(_hash(content))
-    return np.array(hashes, np.uint64)
+    return Stored(folder, decoding, np.arange(len(hashes)), *[np.array(hashes, np.uint64)] * 2)
 
 
-def store_pictures(pictures: list[Picture], shape: tuple[int, ...], pixels: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Decode the pictures that the file lacks, and give each one's row and content hash."""
-    journal, row_bytes = pixels.with_suffix(".journal"), prod(shape)
-    stamps = [_stamp(picture) for picture in pictures]
-    done = np.empty(0, JOURNAL)
-    if pixels.exists() and journal.exists():
-        whole_rows = min(pixels.stat().st_size // row_bytes, journal.stat().st_size // JOURNAL.itemsize)
-        done = np.fromfile(journal, JOURNAL, whole_rows)
-    rows = {entry["stamp"].tobytes(): row for row, entry in enumerate(done)}
-    if 2 * sum(stamp in rows for stamp in stamps) <= len(rows):  # mostly stale, so start a new file
-        rows = {}
-        forget_rows(pixels)
+def store_pictures(pictures: list[Picture], shape: tuple[int, ...], decoding: Decoding | None, store: Path) -> Stored:
+    """Most sets are plain 8-bit pictures, so the whole set is surveyed only on meeting one that is not."""
+    try:
+        return _store_pictures(pictures, shape, decoding, store)
+    except NeedsSurvey:
+        found = survey(pictures)
+        return _store_pictures(pictures, shape, Decoding(found.span, (decoding or found).ground), store)
+
+
+def _store_pictures(pictures: list[Picture], shape: tuple[int, ...], decoding: Decoding | None, store: Path) -> Stored:
+    stamps, kind = [_stamp(picture) for picture in pictures], digest(shape, decoding)
+    folder, count, rows = _reusable(store, kind, prod(shape), stamps) or (_new_folder(store, kind), 0, {})
     missing = {stamp: picture for stamp, picture in zip(stamps, pictures, strict=True) if stamp not in rows}
-    _check_space(pixels.parent, len(missing) * row_bytes)
-    count = len(done) if rows else 0
+    _check_space(folder, len(missing) * prod(shape))
     rows |= {stamp: count + number for number, stamp in enumerate(missing)}
-    _append(list(missing.items()), shape, pixels, journal, count)
+    _append(list(missing.items()), shape, decoding, folder, count)
     places = np.array([rows[stamp] for stamp in stamps])
-    return places, np.fromfile(journal, JOURNAL)["content"][places]
+    entries = np.fromfile(folder / "journal", JOURNAL)[places]
+    copies = entries["pixels"].copy()
+    # A JPEG that was decoded in draft differs a little from its own pixels saved in another format.
+    for index in np.flatnonzero(entries["drafted"] & np.isin(entries["area"], entries["area"][~entries["drafted"]])):
+        with opened(pictures[index]) as image:
+            copies[index] = _hash(decode(pictures[index], image, shape, decoding, draft=False).tobytes())
+    return Stored(folder, decoding or Decoding(), places, entries["content"], copies)
 
 
-def forget_rows(pixels: Path) -> None:
-    """Remove the file, after every index that points into it."""
-    for index in pixels.parent.glob("index-*"):
-        shutil.rmtree(index)
-    pixels.unlink(missing_ok=True)
+def _reusable(store: Path, kind: str, row_bytes: int, stamps: list[bytes]) -> tuple[Path, int, dict[bytes, int]] | None:
+    """Find a file that is mostly these pictures, and give its number of whole rows and the row of each stamp."""
+    for journal in store.glob(f"{kind}-*/journal"):
+        pixels = journal.with_name("pixels")
+        count = (
+            min(pixels.stat().st_size // row_bytes, journal.stat().st_size // JOURNAL.itemsize)
+            if pixels.exists()
+            else 0
+        )
+        rows = {stamp.tobytes(): row for row, stamp in enumerate(np.fromfile(journal, JOURNAL, count)["stamp"])}
+        if 2 * sum(stamp in rows for stamp in stamps) > len(rows):
+            return journal.parent, count, rows
+    return None
 
 
 def _stamp(picture: Picture) -> bytes:
@@ -87,36 +118,35 @@ def _check_space(folder: Path, needed: int) -> None:
 
 
 def _append(
-    missing: list[tuple[bytes, Picture]], shape: tuple[int, ...], pixels: Path, journal: Path, count: int
+    missing: list[tuple[bytes, Picture]], shape: tuple[int, ...], decoding: Decoding | None, folder: Path, count: int
 ) -> None:
-    chunk = min(1024, max(cpu_count(), CHUNK_BYTES // prod(shape)))
+    cores = usable_cores(physical=False)
+    chunk = min(1024, max(cores, CHUNK_BYTES // prod(shape)))
     with (
-        pixels.open("ab") as pixel_file,
-        journal.open("ab") as journal_file,
-        ThreadPoolExecutor(cpu_count()) as threads,  # Pillow decodes and resizes outside the GIL
-        tqdm(
-            total=len(missing),
-            desc="Decoding",
-            unit=" images",
-            delay=2,
-            mininterval=1 if sys.stderr.isatty() else 30,
-        ) as progress,
+        (folder / "pixels").open("ab") as pixel_file,
+        (folder / "journal").open("ab") as journal_file,
+        ThreadPoolExecutor(cores) as threads,  # Pillow decodes and resizes outside the GIL
+        Meter("Decoding", len(missing)) as meter,
     ):
         pixel_file.truncate(count * prod(shape))  # a kill can leave part of a chunk
         journal_file.truncate(count * JOURNAL.itemsize)
         for start in range(0, len(missing), chunk):
             entries = []
-            for image, entry in threads.map(partial(_decoded, shape=shape), missing[start : start + chunk]):
-                pixel_file.write(image.data)
+            for pixels, entry in threads.map(partial(_decoded, shape, decoding), missing[start : start + chunk]):
+                pixel_file.write(pixels)
                 entries.append(entry)
             pixel_file.flush()
             os.fsync(pixel_file.fileno())
-            journal_file.write(b"".join(entries))
+            journal_file.write(np.array(entries, JOURNAL).tobytes())
             journal_file.flush()
-            progress.update(len(entries))
+            meter.update(len(entries))
 
 
-def _decoded(item: tuple[bytes, Picture], shape: tuple[int, ...]) -> tuple[np.ndarray, bytes]:
+def _decoded(
+    shape: tuple[int, ...], decoding: Decoding | None, item: tuple[bytes, Picture]
+) -> tuple[bytes, tuple[object, ...]]:
     stamp, picture = item
-    content = picture.read()
-    return decode(picture, content, shape), stamp + _hash(content).to_bytes(8, "little")
+    with opened(picture, content := picture.read()) as image:
+        area = prod(image.size)
+        pixels = decode(picture, image, shape, decoding).tobytes()
+        return pixels, (stamp, _hash(content), _hash(pixels), area, prod(image.size) < area)

@@ -6,28 +6,38 @@ from typing import NamedTuple
 import numpy as np
 
 from shufflenode.errors import UserError
+from shufflenode.hashing import digest
 from shufflenode.settings.experiment import Experiment
-from shufflenode.settings.schema import Frozen
+from shufflenode.settings.schema import Frozen, Split
 
-TEST_SHARE = 0.2
-VAL_SHARE = 0.1
+TOO_FEW = "too few different images to hold some out: every class has only one"
+
+
+class Decoding(Frozen, frozen=True):
+    """How a whole data set became 8-bit pixels."""
+
+    span: tuple[float, float] | None = None  # the values that became 0 and 255, where they were not 8-bit already
+    ground: int = 255  # the grey behind transparent pictures
 
 
 class Prepared(Frozen, frozen=True):
     fingerprint: str
+    val_fingerprint: str  # differs if keeping copies together has moved the validation split
+    official: bool
     shape: tuple[int, int, int]
     classes: tuple[str, ...]
     counts: dict[str, int]
-    source: str
+    decoding: Decoding
+    inventory: tuple[str, ...]
+    source: str = ""
     folder: str = ""
 
     @property
     def pixels(self) -> Path:
-        return pixels_file(Path(self.folder).parent, self.shape)
+        return Path(self.folder).parent / "pixels"
 
-
-def pixels_file(store: Path, shape: tuple[int, ...]) -> Path:
-    return store / f"{'x'.join(map(str, shape))}.pixels"
+    def fingerprint_for(self, split: Split) -> str:
+        return self.val_fingerprint if split == "val" else self.fingerprint
 
 
 class Rows(NamedTuple):
@@ -40,23 +50,25 @@ class Rows(NamedTuple):
         return Rows(self.rows[which], self.labels[which])
 
 
-def cut(split: Rows, share: float) -> tuple[Rows, Rows]:
-    """Hold out the same share of every class."""
-    held = np.zeros(len(split.rows), bool)
-    for label in np.unique(split.labels):
-        members = np.flatnonzero(split.labels == label)
-        held[members[: min(len(members) - 1, max(1, round(share * len(members))))]] = True
-    if not held.any():
-        raise UserError("too few images to hold some out: every class has only one")
-    return split.take(~held), split.take(held)
+def read_split(data: Prepared, name: str) -> Rows:
+    with np.load(Path(data.folder) / "splits.npz") as file:
+        return Rows(*file[name])
+
+
+def pixel_hashes(data: Prepared, split: Rows) -> np.ndarray:
+    with np.load(Path(data.folder) / "splits.npz") as file:
+        return file["pixel_hashes"][split.rows]
 
 
 def select_splits(data: Prepared, experiment: Experiment) -> tuple[Rows, Rows]:
     """Give the rows to train on and the rows to score."""
-    with np.load(Path(data.folder) / "splits.npz") as file:
-        splits = {name: Rows(*file[name]) for name in file.files}
-    train, scored = splits["train"], splits.get(experiment.evaluate_on)
-    if scored is None:
-        train, scored = cut(train, VAL_SHARE)
-    inputs = experiment.inputs
+    inputs, scored = experiment.inputs, read_split(data, experiment.evaluate_on)
+    if not len(scored.rows):
+        raise UserError(TOO_FEW)
+    train = read_split(data, "train_without_val" if experiment.evaluate_on == "val" else "train")
     return train.take(slice(inputs.train_images)), scored.take(slice(inputs.eval_images))
+
+
+def with_class_names(fingerprint: str, classes: tuple[str, ...]) -> str:
+    """Tell apart two data sets that differ only in what their classes are called."""
+    return digest(fingerprint, classes)

@@ -4,12 +4,11 @@ from math import prod
 from pathlib import Path
 
 import torch
-from filelock import FileLock
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from shufflenode.data.batches import Images
-from shufflenode.files import write_atomically
+from shufflenode.files import locked, write_atomically
 from shufflenode.settings.experiment import Inputs
 
 # Caffe's GoogLeNet subtracts BGR 104, 117, 123.
@@ -89,7 +88,7 @@ class Preprocess(nn.Module):
         if kind == "mean_pixel":
             return self.set_channel_statistics(torch.tensor(MEAN_PIXEL), torch.ones(3))
         path = folder / f"{kind}-{split_name}-{len(train)}.safetensors"
-        with FileLock(path.with_suffix(".lock")):
+        with locked(path.with_suffix(".lock")):
             if not path.exists():
                 self._measure(kind, train)
                 write_atomically(path, save(self.state_dict()))

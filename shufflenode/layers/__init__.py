@@ -1,1 +1,1 @@
-"""ShuffleNode, DropNode, and faster forms of standard layers."""
+"""The regularisers, and putting them into any model."""

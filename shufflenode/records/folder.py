@@ -1,13 +1,14 @@
 """A run's folder: its name, its lock, and the small files that say how it stands."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 from msgspec import Struct
 
-from shufflenode.files import write_atomically
+from shufflenode.files import try_lock, write_atomically
 from shufflenode.records.record import RunKey
 
 PROGRESS = "progress.json"
@@ -43,12 +44,7 @@ def find_folder(runs_dir: Path, label: str, key: RunKey) -> Path:
 
 def claim(runs_dir: Path, key: RunKey) -> BaseFileLock | None:
     """Take the run's lock, unless another process has it. The system frees it when its holder dies."""
-    lock = FileLock(_lock_path(runs_dir, key))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return None
-    return lock
+    return try_lock(_lock_path(runs_dir, key))
 
 
 def is_running(runs_dir: Path, key: RunKey) -> bool:
@@ -71,4 +67,5 @@ def read_progress(folder: Path) -> Progress:
 
 
 def write_progress(folder: Path, progress: Progress) -> None:
-    write_atomically(folder / PROGRESS, msgspec.json.encode(progress), durable=False)
+    with suppress(OSError):  # Windows refuses to replace a file while it is being read
+        write_atomically(folder / PROGRESS, msgspec.json.encode(progress), durable=False)

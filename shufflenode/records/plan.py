@@ -16,13 +16,14 @@ class Planned(Struct, frozen=True):
     name: str
     key: RunKey
     flops: float
+    source: str = ""  # which data was asked for; `key` has what was found there
 
 
 class Plan(Struct, frozen=True):
     kind: Literal["table", "sweep", "run"]
     title: str
     runs: list[Planned]
-    variant: tuple[str, ...] = ()  # for a table variant: its name, then the overrides that make it again
+    variant: tuple[str, ...] = ()  # for a table: its name, then the overrides that make it again
 
 
 def write_plan(runs_dir: Path, plan: Plan) -> None:

@@ -6,14 +6,16 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from shufflenode.data.prepared import Decoding
 from shufflenode.errors import UserError, warn
 from shufflenode.hashing import digest
-from shufflenode.settings.experiment import Experiment
+from shufflenode.settings.experiment import Experiment, flat_settings, hash_of
 
-FORMAT = 1
-# MIGRATIONS[n] turns the JSON of format n into that of format n + 1.
-MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+FORMAT = 2
+# MIGRATIONS[n] turns the JSON of format n into that of format n + 1. Format 2 only added fields.
+MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {1: lambda old: old}
 RESULT = "result.json"
 
 
@@ -27,6 +29,7 @@ class Data(Struct, frozen=True):
     official: bool
     shape: tuple[int, int, int]
     classes: tuple[str, ...]
+    decoding: Decoding = Decoding()
 
 
 class Labels(Struct, frozen=True):
@@ -56,6 +59,8 @@ class Provenance(Struct, frozen=True):
     ranks: int
     fast_layers: bool
     compiled: bool
+    captured: bool = False
+    callbacks: tuple[str, ...] = ()
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -86,13 +91,33 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     provenance: Provenance
     curve: list[Point]
     class_correlations: dict[str, list[list[float]]] = {}
+    folder: str | None = None  # where it was read from; never stored
 
     def score(self, name: str = "error") -> Any:
         return getattr(self, f"{self.settings.evaluate_on}_{name}")
 
     @property
     def key(self) -> "RunKey":
-        return RunKey(digest(self.settings), self.data.fingerprint, self.seed)
+        return RunKey(hash_of(self.settings), self.data.fingerprint, self.seed)
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        return self.labels.choices | flat_settings(self.settings)
+
+    def __repr__(self) -> str:
+        return f"<Record {self.labels.cell or self.data.label} seed {self.seed}: {self.outcome}>"
+
+    @property
+    def outcome(self) -> str:
+        if self.status == "diverged":
+            return f"DIVERGED: {self.divergence}"
+        return f"{self.settings.evaluate_on} error {self.score():.2f}% on {self.score('images'):,} images"
+
+    def flat(self) -> dict[str, Any]:
+        """Give one row for a data frame, with settings under the names that users type."""
+        scalars = {k: v for k in self.__struct_fields__ if isinstance(v := getattr(self, k), str | int | float | None)}
+        more = {"fingerprint": self.data.fingerprint, "precision": self.provenance.precision}
+        return self.choices | {"arch": self.settings.network.arch} | scalars | more
 
 
 class RunKey(Struct, frozen=True):
@@ -107,7 +132,7 @@ class RunKey(Struct, frozen=True):
 
 def encode_record(record: Record) -> bytes:
     """One line for each top-level field: readable, and small enough to keep in git."""
-    fields = msgspec.to_builtins(record).items()
+    fields = msgspec.to_builtins(replace(record, folder=None)).items()
     return b"{\n%s\n}\n" % b",\n".join(b' "%s": %s' % (name.encode(), msgspec.json.encode(v)) for name, v in fields)
 
 
@@ -128,21 +153,21 @@ def read_record(path: Path) -> Record:
         raise DamagedFile(f"{path} is damaged ({error})") from error
     if record.status == "finished" and not (record.score() is not None and 0 <= record.score() <= 100):
         raise DamagedFile(f"{path} is damaged (it has no valid score)")
-    return record
+    return replace(record, folder=str(path.parent))
 
 
-def read_records(paths: list[Path]) -> dict[RunKey, tuple[Path, Record]]:
+def read_records(paths: list[Path]) -> dict[RunKey, Record]:
     """Read each run once, however many copies of it there are, and name the files that cannot be read."""
-    found: dict[RunKey, tuple[Path, Record]] = {}
+    found: dict[RunKey, Record] = {}
     for path in sorted(paths):
         try:
             record = read_record(path)
         except DamagedFile as error:
             warn(f"{error}; it does not count")
         else:
-            found.setdefault(record.key, (path, record))
+            found.setdefault(record.key, record)
     return found
 
 
-def read_runs(runs_dir: Path) -> dict[RunKey, tuple[Path, Record]]:
+def read_runs(runs_dir: Path) -> dict[RunKey, Record]:
     return read_records(list(runs_dir.glob(f"**/{RESULT}")))

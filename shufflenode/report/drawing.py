@@ -12,10 +12,10 @@ LINE = 0.17  # inches
 COLOURS = {"conv": "#d7e7f7", "FC": "#d7e7f7", "cross": "#fbd9b5", "aux": "#e5ddf2"}
 
 
-def draw_network(steps: Trace) -> Figure:
+def draw_network(layout: Trace) -> Figure:
     """Boxes are layers, the text under each is its level, and cross links run down the right."""
-    drawn = [step for step in steps if step.layer.kind != "tap"]
-    height = sum(_height(step) for step in drawn) + 4 * LINE
+    drawn = [placed for placed in layout if placed.layer.kind != "tap"]
+    height = sum(_height(placed) for placed in drawn) + 4 * LINE
     figure = Figure((WIDTH, height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
     axes.set_axis_off()
@@ -26,10 +26,10 @@ def draw_network(steps: Trace) -> Figure:
         style = {"boxstyle": "round,pad=0.25", "facecolor": colour, "edgecolor": edge}
         axes.text(x, y, text, ha="center", va="center", fontsize=8, bbox=style)
 
-    box(middle, level, spell_shape(steps[0].input), "white", "none")
+    box(middle, level, spell_shape(layout[0].input), "white", "none")
     taps = {}
-    for step in steps:
-        layer, centre = step.layer, level + _height(step) / 2
+    for placed in layout:
+        layer, centre = placed.layer, level + _height(placed) / 2
         if layer.kind == "tap":
             taps[layer["level"]] = level
             continue
@@ -43,29 +43,29 @@ def draw_network(steps: Trace) -> Figure:
             box(middle, centre, "concat", COLOURS["cross"])
         elif layer.kind == "aux":
             axes.plot([middle, 1.2], [centre, centre], ":", color="grey", zorder=0)
-            box(1.2, centre, f"aux({layer['weight']})\n{_branch_text(step.branches[0])}", COLOURS["aux"])
-        elif step.branches:
-            spacing = min(1.7, 6.8 / len(step.branches))
-            for number, branch in enumerate(step.branches):
-                x = middle + spacing * (number - (len(step.branches) - 1) / 2)
+            box(1.2, centre, f"aux({layer['weight']})\n{_branch_text(placed.branches[0])}", COLOURS["aux"])
+        elif placed.branches:
+            spacing = min(1.7, 6.8 / len(placed.branches))
+            for number, branch in enumerate(placed.branches):
+                x = middle + spacing * (number - (len(placed.branches) - 1) / 2)
                 axes.plot(
-                    [middle, x, middle], [level, centre, level + _height(step)], color="grey", linewidth=0.8, zorder=0
+                    [middle, x, middle], [level, centre, level + _height(placed)], color="grey", linewidth=0.8, zorder=0
                 )
                 box(x, centre, _branch_text(branch), COLOURS["conv"])
         else:
             box(middle, centre, _short(spell_layer(layer)), COLOURS.get(layer.kind, "#eeeeee"))
-        level += _height(step)
-        if step.output != step.input or layer.kind == "cross" or step.parameters:
-            box(middle, level, spell_shape(step.output), "white", "none")
+        level += _height(placed)
+        if placed.output != placed.input or layer.kind == "cross" or placed.parameters:
+            box(middle, level, spell_shape(placed.output), "white", "none")
     return figure
 
 
-def _height(step: Placed) -> float:
-    return LINE * (2.4 + max(map(len, step.branches), default=1))
+def _height(placed: Placed) -> float:
+    return LINE * (2.4 + max(map(len, placed.branches), default=1))
 
 
 def _branch_text(branch: Trace) -> str:
-    return _short(spell(tuple(step.layer for step in branch))).replace(" - ", "\n")
+    return _short(spell(tuple(placed.layer for placed in branch))).replace(" - ", "\n")
 
 
 def _short(text: str) -> str:

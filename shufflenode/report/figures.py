@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from shufflenode.files import write_atomically
-from shufflenode.report.statistics import estimate
+from shufflenode.report.results import ACCURACIES
 from shufflenode.report.sweep import Setting, Sweep, spell_value
 from shufflenode.report.table import Table
 
@@ -58,23 +60,26 @@ def write_heat_maps(table: Table, folder: Path) -> Path:
     return path
 
 
-def against_paper(table: Table) -> Figure | None:
+def against_paper(tables: Sequence[Table]) -> Figure:
+    """Plot every measured cell as an error, on axes that give MNIST and CIFAR-100 room alike."""
     figure = _figure(5.5, 4.2)
     axes = figure.subplots()
     extent = []
-    for number, (row, entries) in enumerate(table.rows):
-        label = row.label
-        for marker, entry in zip("os^vD" * len(entries), entries, strict=False):
-            values = list(entry.ours.values(entry.metric).values())
-            if values and entry.paper is not None:
-                ours = estimate(values)
-                axes.errorbar(entry.paper, ours.mean, ours.margin, fmt=marker, color=f"C{number}", label=label)
-                extent += [entry.paper, ours.mean]
-                label = ""
-    if not extent:
-        return None
-    axes.plot([min(extent), max(extent)], [min(extent), max(extent)], ":", color="grey", label="equal")
-    axes.set(xlabel="paper (%)", ylabel="ours (%), with 95% interval")
+    for number, table in enumerate(tables):
+        pairs = [(e.paper, e.mean, e.metric) for e in table.entries if e.paper is not None and e.mean is not None]
+        errors = np.array([(100 - x, 100 - y) if metric in ACCURACIES else (x, y) for x, y, metric in pairs]).clip(0.01)
+        style = {"mfc": "none"} if table.layout.budget != "paper" else {}
+        label = f"{table.layout.spec.title}, {table.layout.budget}"
+        axes.plot(*errors.T, "o", color=f"C{number}", label=label, **style)  # type: ignore[arg-type]
+        extent += [errors.min(), errors.max()]
+    ends = [min(extent) / 1.1, max(extent) * 1.1]
+    axes.plot(ends, ends, ":", color="grey", label="equal")
+    axes.set(xlabel="the paper's error (%)", ylabel="our error (%)")
+    if ends[1] > 5 * ends[0]:
+        axes.set(xscale="log", yscale="log")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set(major_formatter="{x:g}", minor_formatter="")
     axes.legend(fontsize=8)
     return figure
 
@@ -126,7 +131,7 @@ def sweep_plot(sweep: Sweep) -> Figure | None:
     for label, line in zip(labels, lines.values(), strict=True):
         axes.errorbar([s.values[along] for s in line], *_means_and_margins(line), fmt="o-", capsize=3, label=label)
     if best := sweep.best:
-        axes.plot(best.values[along], best.outcome.mean_and_sd()[0] or 0, "k*", markersize=14, label="best", zorder=3)
+        axes.plot(best.values[along], best.outcome.mean_and_sd()[0] or 0, **_star(sweep))
     places = [setting.values[along] for setting in settings]
     if min(places) > 0 and max(places) > 30 * min(places):
         axes.set_xscale("log")
@@ -137,16 +142,22 @@ def sweep_plot(sweep: Sweep) -> Figure | None:
     return figure
 
 
+def _star(sweep: Sweep) -> dict[str, Any]:
+    label = "best, but its lead is within noise" if sweep.is_close else "best"
+    return {"marker": "*", "color": "black", "linestyle": "", "markersize": 14, "label": label, "zorder": 3}
+
+
 def _dot_plot(sweep: Sweep, settings: list[Setting]) -> Figure | None:
     if len(settings) > MAX_PLOTTED_SETTINGS:
         return None
-    figure = _figure(8, 1 + 0.3 * len(settings))
+    figure = _figure(8, 1.3 + 0.3 * len(settings))
     axes = figure.subplots()
     means, margins = _means_and_margins(settings)
     axes.errorbar(means, range(len(settings)), xerr=margins, fmt="o", capsize=3)
     if sweep.best in settings:
         place = settings.index(sweep.best)
-        axes.plot(means[place], place, "k*", markersize=14, zorder=3)
+        axes.plot(means[place], place, **_star(sweep))
+        figure.legend(fontsize=8, loc="outside lower center")
     axes.set_yticks(range(len(settings)), [sweep.name(setting)[-70:] for setting in settings], fontsize=8)
     axes.set(xlabel=f"{sweep.split} error (%), with 95% interval")
     axes.invert_yaxis()

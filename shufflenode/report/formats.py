@@ -1,7 +1,7 @@
 """A table as text, Markdown, LaTeX and CSV."""
 
 import csv
-import re
+from html import escape
 from io import StringIO
 from pathlib import Path
 
@@ -9,23 +9,14 @@ from tabulate import tabulate
 
 from shufflenode.errors import UserError
 from shufflenode.files import write_atomically
-from shufflenode.report.statistics import estimate, paired_differences, spell_interval
+from shufflenode.report.escaping import inert, markdown
+from shufflenode.report.latex import table_as_latex
+from shufflenode.report.results import paired_gap
+from shufflenode.report.statistics import spell_interval
 from shufflenode.report.table import Entry, Table, network_size
 from shufflenode.settings.schema import Config
 
 Grid = tuple[list[str], list[list[str]]]
-LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # after \\ they would be its arguments
-    "\\": r"\textbackslash{}",
-    "^": r"\^{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    "\n": " ",
-}
 
 
 def grid(table: Table) -> Grid:
@@ -37,6 +28,9 @@ def grid(table: Table) -> Grid:
         line = [("Method", row.label)]
         for entry, first in zip(entries, first_entries, strict=True):
             parts = {"paper": "-" if entry.paper is None else f"{entry.paper:.2f}"} if has_paper else {}
+            if table.is_tuned:
+                choice = entry.choice
+                parts |= {"chosen": choice.spell() if choice else "-", "trials": str(choice.trials) if choice else "-"}
             parts["ours"] = entry.ours.spell(entry.metric)
             if entry.reference:
                 parts["reference"] = entry.reference.spell(entry.metric)
@@ -52,8 +46,8 @@ def grid(table: Table) -> Grid:
 
 
 def _difference(entry: Entry, first: Entry) -> str:
-    differences = paired_differences(entry.ours.values(entry.metric), first.ours.values(entry.metric))
-    return estimate(differences).spell("+") if differences and entry is not first else "-"
+    gap = paired_gap(entry.ours, first.ours, entry.metric)
+    return gap.spell("+") if gap and entry is not first else "-"
 
 
 def as_text(heading: str, notes: list[str], cells: Grid) -> str:
@@ -61,34 +55,14 @@ def as_text(heading: str, notes: list[str], cells: Grid) -> str:
 
 
 def as_markdown(heading: str, notes: list[str], cells: Grid) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]|#])", r"\\\1", " ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
-
-    headers, *rows = [[escape(text) for text in row] for row in (cells[0], *cells[1])]
+    headers, *rows = [[markdown(text) for text in row] for row in (cells[0], *cells[1])]
     body = tabulate(rows, headers, "github", disable_numparse=True)
-    return "\n\n".join([f"# {escape(heading)}", *map(escape, notes), body]) + "\n"
+    return "\n\n".join([f"# {markdown(heading)}", *map(markdown, notes), body]) + "\n"
 
 
-def as_latex(heading: str, notes: list[str], cells: Grid) -> str:
-    escapes = str.maketrans(LATEX)
-    headers, *rows = [[text.translate(escapes) for text in row] for row in (cells[0], *cells[1])]
-    lines = [" & ".join(row) + r" \\" for row in (headers, *rows)]
-    caption = " ".join([f"{heading}.", *notes]).translate(escapes)
-    opening = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{caption}}}",
-        rf"\begin{{tabular}}{{{'l' * len(headers)}}}",
-    ]
-    body = [r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"]
-    return "\n".join([*opening, *body, r"\end{tabular}", r"\end{table}", ""])
-
-
-def inert(value: object) -> object:
-    """Keep a spreadsheet from reading a label as a formula."""
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return value if re.fullmatch(r"[-+][\d.]+", value) else f"'{value}"
-    return float(f"{value:.8g}") if isinstance(value, float) else value
+def as_html(heading: str, notes: list[str], cells: Grid) -> str:
+    body = tabulate(cells[1], cells[0], "html", disable_numparse=True)  # which escapes the cells
+    return f"<p><b>{escape(heading)}</b></p>{body}<p>{'<br>'.join(map(escape, notes))}</p>"
 
 
 def as_csv(rows: list[dict[str, object]]) -> str:
@@ -110,8 +84,12 @@ def _csv_rows(table: Table) -> list[dict[str, object]]:
             "failed": entry.ours.failed,
             "split": entry.cell.experiment.evaluate_on,
             "budget": table.layout.budget,
-            "data": table.data_label,
+            "data": table.data_label(),
             "overrides": " ".join(table.layout.variant),
+            "images": next((record.score("images") for record in entry.ours.finished), None),
+            "precision": " ".join(sorted({record.provenance.precision for record in entry.ours.records})),
+            "chosen": " ".join((*entry.choice.inherited, *entry.choice.values)) if entry.choice else "",
+            "trials": entry.choice.trials if entry.choice else None,
         }
         for row, entries in table.rows
         for entry in entries
@@ -130,7 +108,7 @@ def write_table(table: Table, folder: Path) -> str:
     parts = (table.heading, table.notes, grid(table))
     for suffix, text in (
         ("md", as_markdown(*parts)),
-        ("tex", as_latex(*parts)),
+        ("tex", table_as_latex(table)),
         ("csv", as_csv(_csv_rows(table))),
     ):
         write_atomically(folder / f"{table.stem}.{suffix}", text.encode(), durable=False)

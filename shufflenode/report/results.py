@@ -1,18 +1,21 @@
 """Records, looked up by the settings and data that they ran with."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 from pathlib import Path
 from statistics import fmean, stdev
 
 from shufflenode.hashing import digest
 from shufflenode.records.folder import FAILURE
 from shufflenode.records.record import RESULT, Record, RunKey, read_records, read_runs
+from shufflenode.report.statistics import Estimate, estimate, paired_differences
 from shufflenode.settings.specs import Metric
 
 SEPARATION_LAYERS = {"separation": "conv", "separation_fc": "fc"}
+ACCURACIES = ("top1", "top5")  # the metrics of which more is better
 
 
 def digits_of(metric: Metric) -> int:
@@ -63,16 +66,40 @@ class Outcome:
         return f"{mean:.{digits}f}{spread} ({', '.join([f'n={len(self.values(metric))}', *troubles])})"
 
 
+def paired_gap(first: Outcome, second: Outcome, metric: Metric = "error") -> Estimate | None:
+    differences = paired_differences(first.values(metric), second.values(metric))
+    return estimate(differences) if differences else None
+
+
+def lead_is_noise(best: Outcome, second: Outcome, metric: Metric = "error") -> bool:
+    """Go by the paired 95% interval or, with one seed, by how much two scores on so many images scatter."""
+    if (gap := paired_gap(best, second, metric)) and gap.margin is not None:
+        return abs(gap.mean) <= gap.margin
+    if metric in SEPARATION_LAYERS:
+        return True
+    shares = [(outcome.mean_and_sd(metric)[0] or 0) / 100 for outcome in (best, second)]
+    spread = sqrt(sum(share * (1 - share) for share in shares) / best.finished[0].score("images"))
+    return abs(shares[0] - shares[1]) <= 1.96 * spread
+
+
+def sample_notes(records: Sequence[Record], split: str) -> str:
+    """Say what was scored, and whether the runs differ in precision."""
+    counts = sorted({count for record in records if split != "training" and (count := record.score("images"))})
+    images = f"{' or '.join(f'{count:,}' for count in counts) or 'the'} {split.replace('val', 'validation')} images"
+    precisions = sorted({record.provenance.precision for record in records})
+    return f"on {images} after the last epoch." + f" The runs mix {' and '.join(precisions)}." * (len(precisions) > 1)
+
+
 class Results:
-    def __init__(self, records: dict[RunKey, tuple[Path, Record]], failures: Iterable[Path] = ()) -> None:
-        self.records = {key: record for key, (_, record) in records.items()}
+    def __init__(self, records: dict[RunKey, Record], failures: Iterable[Path] = ()) -> None:
+        self.records = records
         self._groups: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
         for key, record in sorted(self.records.items(), key=lambda item: item[0].seed):
             self._groups[key.settings][key.data].append(record)
         self._failed = Counter(path.parent.name.rpartition("-seed")[0].rpartition("-")[2] for path in failures)
 
     @classmethod
-    def of_runs(cls, runs_dir: Path, records: dict[RunKey, tuple[Path, Record]] | None = None) -> "Results":
+    def of_runs(cls, runs_dir: Path, records: dict[RunKey, Record] | None = None) -> "Results":
         failures = [path for path in runs_dir.glob(f"*/{FAILURE}") if not path.with_name(RESULT).exists()]
         return cls(read_runs(runs_dir) if records is None else records, failures)
 

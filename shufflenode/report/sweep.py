@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from shufflenode.records.record import Data, RunKey
-from shufflenode.report.formats import Grid
-from shufflenode.report.results import Outcome, Results
+from shufflenode.report.results import Outcome, Results, lead_is_noise, sample_notes
 from shufflenode.report.statistics import Estimate, estimate, spell_interval
+from shufflenode.settings.overrides import key_of
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,23 @@ class Sweep:
     missing: int
 
     @property
-    def best(self) -> Setting | None:
+    def ranked(self) -> list[Setting]:
         """Only validation scores select, and a setting that diverged on any seed cannot win."""
         sound = [s for s in self.settings if s.outcome.finished and not s.outcome.diverged]
-        if self.split != "val" or len(self.settings) < 2 or not sound:
-            return None
-        return min(sound, key=lambda setting: setting.outcome.mean_and_sd()[0] or 0)
+        selects = self.split == "val" and len(self.settings) > 1
+        return sorted(sound, key=lambda setting: setting.outcome.mean_and_sd()[0] or 0) if selects else []
+
+    @property
+    def best(self) -> Setting | None:
+        return next(iter(self.ranked), None)
+
+    @property
+    def is_close(self) -> bool:
+        return len(ranked := self.ranked) > 1 and lead_is_noise(ranked[0].outcome, ranked[1].outcome)
+
+    @property
+    def sample(self) -> str:
+        return sample_notes([record for setting in self.settings for record in setting.outcome.records], self.split)
 
     @property
     def data(self) -> Data:
@@ -49,11 +60,12 @@ class Sweep:
     def notes(self) -> list[str]:
         records = [setting.outcome.records[0] for setting in self.settings]
         budgets = ", ".join(sorted({record.labels.budget for record in records}))
-        notes = [f"Budget: {budgets}. Data: {self.data.label} ({self.data.fingerprint[:8]}). Split: {self.split}."]
+        notes = [f"Budget: {budgets}. Data: {self.data.label} ({self.data.fingerprint[:8]}). Scored {self.sample}"]
         if self.missing:
             notes.append(f"{self.missing} run(s) of this sweep are missing or failed.")
         if best := self.best:
-            notes.append(f"Best on validation: {self.name(best)}")
+            doubt = f" (its lead over {self.name(self.ranked[1])} is within noise)" if self.is_close else ""
+            notes.append(f"Best on validation: {self.name(best)}{doubt}")
         elif self.split != "val" and len(self.settings) > 1:
             notes.append("No best setting is picked from test scores; sweep with evaluate_on=val for that.")
         return notes
@@ -73,7 +85,7 @@ class Sweep:
         ]
 
     @property
-    def grid(self) -> Grid:
+    def grid(self) -> tuple[list[str], list[list[str]]]:
         rows = [
             [*map(spell_value, s.values), s.outcome.spell(), spell_interval(list(s.outcome.values().values()))]
             for s in self.settings
@@ -105,16 +117,20 @@ def summarise_sweep(title: str, keys: Iterable[RunKey], results: Results) -> lis
 
 
 def _varied(outcomes: dict[str, Outcome]) -> dict[str, list[Any]]:
-    """Keep each choice that tells apart settings which the choices before it do not."""
-    choices = [
-        {**outcome.records[0].labels.choices, "arch": outcome.records[0].network, "settings": settings[:8]}
-        for settings, outcome in outcomes.items()
-    ]
+    """Keep every setting that was typed and varies. Add others only where they tell more apart."""
+    records = [outcome.records[0] for outcome in outcomes.values()]
+    choices = [r.choices | {"arch": r.network, "settings": key[:8]} for r, key in zip(records, outcomes, strict=True)]
+    # Typed, `arch` is the string as given; the resolved one would also vary with every rate.
+    typed = [{key_of(text): text.partition("=")[2].strip("'") for text in r.labels.overrides} for r in records]
     columns: dict[str, list[Any]] = {}
-    distinct = 1
-    for name in choices[0]:
+    for name in dict.fromkeys(name for given in typed for name in given):
+        pairs = zip(choices, typed, strict=True)
+        values = [given.get(name) if name == "arch" else choice.get(name, given.get(name)) for choice, given in pairs]
+        if len(set(map(str, values))) > 1:
+            columns[name] = values
+    for name in (name for name in choices[0] if name not in columns or name == "arch"):
         values = [choice.get(name) for choice in choices]
-        count = len(set(map(str, zip(*columns.values(), values, strict=True))))
-        if count > distinct:
-            columns[name], distinct = values, count
+        before = len(set(map(str, zip(*columns.values(), strict=True)))) or 1
+        if len(set(map(str, zip(*columns.values(), values, strict=True)))) > before:
+            columns[name] = values
     return columns

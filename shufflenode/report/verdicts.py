@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from shufflenode.report.formats import Grid
-from shufflenode.report.results import Outcome, digits_of
+from shufflenode.report.results import ACCURACIES, Outcome, digits_of
 from shufflenode.report.statistics import LEVEL, Estimate, estimate, paired_differences
 from shufflenode.settings.specs import Claim
 
@@ -14,7 +14,30 @@ NOTES = [
     "Gain: the mean paired difference in the claim's favour, in points (in correlation for separation).",
     "Intervals are 95%, Bonferroni-corrected for the number of primary claims. A verdict holds for its budget "
     "and for the columns pooled. One seed gives no interval, so such columns are left out once any has two.",
+    "A column counts only if its controls (Baseline and Dropout) are no further behind the paper's than the "
+    "data set's tolerance.",
 ]
+NOT_REPRODUCED, CONTROLS_MISSING = "controls not reproduced", "controls not run"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One cell's runs, with the paper's error and how far behind it a control may be."""
+
+    ours: Outcome
+    paper: float | None = None
+    tolerance: float | None = None
+
+
+@dataclass(frozen=True)
+class ColumnGain:
+    name: str
+    gains: list[float]
+    gain: Estimate
+    objection: str | None  # why it does not count
+
+    def spell(self, digits: int) -> str:
+        return f"{self.name} {self.gain.spell('+', digits)}" + f" ({self.objection})" * bool(self.objection)
 
 
 @dataclass(frozen=True)
@@ -22,13 +45,19 @@ class Verdict:
     claim: Claim
     budget: str
     gain: Estimate | None
-    pooled: tuple[str, ...] = ()
-    pairs: int = 0
-    diverged: int = 0
+    columns: list[ColumnGain]
+    pooled: list[ColumnGain]
+    diverged: int
 
     @property
     def word(self) -> str:
+        if self.columns and not self.pooled:
+            return NOT_REPRODUCED if any(c.objection == NOT_REPRODUCED for c in self.columns) else CONTROLS_MISSING
         return decide(self.gain, self.claim.by)
+
+    @property
+    def spelled_gain(self) -> str:
+        return self.gain.spell("+", digits_of(self.claim.metric)) if self.gain else "-"
 
 
 def decide(gain: Estimate | None, by: float = 0) -> str:
@@ -43,18 +72,39 @@ def corrected_level(claims: Sequence[Claim]) -> float:
     return LEVEL / max(1, sum(claim.primary for claim in claims))
 
 
-def judge(claim: Claim, budget: str, outcome_of: Callable[[str], Outcome], level: float) -> Verdict:
-    sign = 1 if claim.metric in ("top1", "top5") else -1
-    strata, diverged = {}, 0
-    for column in claim.columns:
-        better, worse = (outcome_of(column.replace("{}", row)) for row in (claim.better, claim.worse))
+def is_reproduced(error: float, paper: float, tolerance: float) -> bool:
+    return round(error - paper, 9) <= tolerance
+
+
+def _objection(controls: list[Evidence]) -> str | None:
+    for control in controls:
+        error = control.ours.mean_and_sd()[0]
+        if control.ours.records and control.paper is not None and control.tolerance is not None:  # noqa: SIM102
+            if error is None or not is_reproduced(error, control.paper, control.tolerance):
+                return NOT_REPRODUCED
+    return None if all(control.ours.records for control in controls) else CONTROLS_MISSING
+
+
+def to_pool(columns: Sequence[ColumnGain]) -> list[ColumnGain]:
+    """A column with one seed says nothing of its own spread, so it joins only when no column has more."""
+    sound = [column for column in columns if not column.objection]
+    return [column for column in sound if len(column.gains) > 1] or sound
+
+
+def judge(claim: Claim, budget: str, evidence_of: Callable[[str], Evidence], level: float) -> Verdict:
+    sign = 1 if claim.metric in ACCURACIES else -1
+    columns, diverged = [], 0
+    for pattern in claim.columns:
+        better, worse = (evidence_of(pattern.replace("{}", row)).ours for row in (claim.better, claim.worse))
         diverged += better.diverged + worse.diverged
-        if differences := paired_differences(better.values(claim.metric), worse.values(claim.metric)):
-            strata[column] = [sign * difference for difference in differences]
-    # A column with one seed says nothing of its own spread, so it joins only when no column has more.
-    strata = {column: gains for column, gains in strata.items() if len(gains) > 1} or strata
-    gain = estimate(*strata.values(), level=level) if strata else None
-    return Verdict(claim, budget, gain, tuple(strata), sum(map(len, strata.values())), diverged)
+        if gains := [sign * gap for gap in paired_differences(better.values(claim.metric), worse.values(claim.metric))]:
+            objection = _objection([evidence_of(pattern.replace("{}", row)) for row in claim.controls])
+            columns.append(
+                ColumnGain(re.sub(r"[/_]?\{\}", "", pattern), gains, estimate(gains, level=level), objection)
+            )
+    pooled = to_pool(columns)
+    gain = estimate(*(column.gains for column in pooled), level=level) if pooled else None
+    return Verdict(claim, budget, gain, columns, pooled, diverged)
 
 
 def verdict_grid(verdicts: Sequence[Verdict]) -> Grid:
@@ -63,12 +113,13 @@ def verdict_grid(verdicts: Sequence[Verdict]) -> Grid:
             verdict.claim.claim,
             verdict.word,
             verdict.budget,
-            verdict.gain.spell("+", digits_of(verdict.claim.metric)) if verdict.gain else "-",
+            verdict.spelled_gain,
             "yes" if verdict.claim.primary else "",
             f"{len(verdict.pooled)} of {len(verdict.claim.columns)}",
-            f"{verdict.pairs}" + (f" ({verdict.diverged} runs diverged)" if verdict.diverged else ""),
-            ", ".join(re.sub(r"[/_]?\{\}", "", column) for column in verdict.pooled),
+            f"{sum(len(c.gains) for c in verdict.pooled)}"
+            + f" ({verdict.diverged} runs diverged)" * bool(verdict.diverged),
+            "; ".join(column.spell(digits_of(verdict.claim.metric)) for column in verdict.columns),
         ]
         for verdict in sorted(verdicts, key=lambda verdict: (verdict.budget, not verdict.claim.primary))
     ]
-    return ["Claim", "Verdict", "Budget", "Gain", "Primary", "Columns", "Pairs", "Pooled over"], rows
+    return ["Claim", "Verdict", "Budget", "Gain", "Primary", "Columns", "Pairs", "Each column's gain"], rows

@@ -1,172 +1,174 @@
-"""YAML and overrides -> a Request."""
+"""YAML and overrides -> a Request, through Hydra's compose API."""
 
+import os
 import re
-from collections.abc import Iterable, Sequence
-from copy import deepcopy
-from functools import cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from hydra._internal import defaults_list
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository, ConfigRepository
-from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
-from hydra._internal.defaults_list import create_defaults_list
-from hydra.core.config_store import ConfigStore
-from hydra.core.default_element import InputDefault, ResultDefault
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
-from hydra.core.plugins import Plugins
-from hydra.errors import ConfigCompositionException
-from hydra.plugins.config_source import ConfigSource
-from omegaconf import DictConfig, OmegaConf
+import yaml
 
 from shufflenode.errors import UserError, near_names
-from shufflenode.settings.locations import CONF
-from shufflenode.settings.overrides import key_of
-from shufflenode.settings.schema import Config, Request
+from shufflenode.files import write_atomically
+from shufflenode.hashing import digest
+from shufflenode.settings.conversion import Composed, summarise, to_request
+from shufflenode.settings.locations import CONF, user_cache
+from shufflenode.settings.overrides import key_of, quoted, section_of
+from shufflenode.settings.schema import HydraChoices, Request
 
-_read_header = ConfigSource._get_header_dict
-# Hydra overlooks `# @package _global_` behind a byte-order mark or a `---` line.
-ConfigSource._get_header_dict = staticmethod(lambda text: _read_header(text.lstrip("\ufeff-")))  # type: ignore
-_map_choices = defaults_list._create_interpolation_map
-
-
-def _map_choices_if_read(overrides: Any, defaults_list: list[InputDefault], self_added: bool) -> Any:
-    """Hydra spends a third of a composition on this map, which only a ${} in a defaults list reads."""
-    is_read = any(default.is_interpolation() for default in defaults_list)
-    return _map_choices(overrides, defaults_list, self_added) if is_read else None
+SEARCH_PATH = "hydra.searchpath"
 
 
-defaults_list._create_interpolation_map = _map_choices_if_read
-
-
-def to_request(
-    composed: DictConfig, cell: str | None, overrides: Sequence[str], set_aside: dict[str, Any] | None = None
-) -> Request:
-    values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
-    values.update(set_aside or {})
-    values.pop("hydra", None)
-    for key in map(str, values):
-        if ")" in key:
-            raise UserError(f"YAML split a string at a comma, before {key!r}: quote it, or write it outside {{ }}")
-        if key == "experiment":
-            raise UserError(f"the first line of the cell {cell} must be `# @package _global_`")
-        if key not in Config.__struct_fields__:
-            raise UserError(f"no setting {key!r}; {near_names(key, Config.__struct_fields__)}")
-    if "dataset" not in values:
-        raise UserError("say what to train: experiment=table2/cms, or dataset=cifar10 with arch= or model=")
-    try:
-        config = msgspec.convert(_rounded(values), Config, strict=False)
-    except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at ")
-        key = place.strip("`$.")
-        raise UserError(f"bad setting {key}: {problem}{_choices(key) if 'enum' in problem else ''}") from error
-    return Request(config, cell, tuple(overrides), OmegaConf.is_interpolation(composed, "arch"))
-
-
-def _choices(key: str) -> str:
-    kind: Any = Config
-    for part in key.split("."):
-        kind = getattr(kind, "__annotations__", {}).get(part)
-    words = re.findall(r"'(\w+)'", str(kind))
-    return f"; choose from {', '.join(words)}" if words else ""
-
-
-def _rounded(value: Any) -> Any:
-    """Make a range's 0.30000000000000004 the same run as 0.3."""
-    if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
-    return float(f"{value:.12g}") if isinstance(value, float) else value
-
-
-def register_library_models(overrides: Iterable[str], config_dir: Path | None) -> None:
-    """Let `model=` name a torchvision or timm model, which has no YAML."""
-    folders = [CONF, config_dir] if config_dir else [CONF]
-    for override in overrides:
-        if key_of(override) != "model":
-            continue
-        for name in re.findall(r"[\w./-]+", override.partition("=")[2]):
-            if not any((folder / "model" / f"{name}.yaml").exists() for folder in folders):
-                group, _, stem = f"model/{name}".rpartition("/")
-                node = {"model": {"library": name}}
-                ConfigStore.instance().store(stem, node, group=group, package="_global_")
+def hydra_options() -> dict[str, Any]:
+    """Hydra 1.3 needs a version_base, which 1.4 deprecates."""
+    return {"version_base": "1.3"} if version("hydra-core").startswith("1.3") else {}
 
 
 class Composer:
-    """Hydra's composition, reading each file once and skipping Hydra's own settings.
+    """With `cached`, what was composed before from the very same files is read from the user's cache."""
 
-    `hydra.compose` takes several times as long per cell, which a table of finished runs would feel.
-    """
-
-    def __init__(self, config_dir: Path | None = None) -> None:
+    def __init__(self, config_dir: Path | None = None, cached: bool = False) -> None:
         if config_dir and not config_dir.is_dir():
             raise UserError(f"no config folder {config_dir}")
-        self.config_dir = config_dir
-        search_path = ConfigSearchPathImpl()
-        search_path.append("hydra", "pkg://hydra.conf")
-        search_path.append("main", f"file://{CONF}")
-        if config_dir:
-            search_path.append("command-line", f"file://{config_dir.resolve()}")
-        search_path.append("schema", "structured://")
-        Plugins.instance()  # registers the kinds of config source
-        self._loader = ConfigLoaderImpl(search_path)
-        self._repository = CachingConfigRepository(ConfigRepository(search_path))
-        self._repository.group_exists = cache(self._repository.group_exists)  # type: ignore[method-assign]
-        self.configures_hydra = False  # whether a file chose a launcher, sweeper or the like
-        self._files: dict[tuple[str | None, str | None], Any] = {}
+        self.config_dir, self.cached = config_dir, cached
+        self.folders = [CONF, config_dir.resolve()] if config_dir else [CONF]
+        self.groups = {path.name for folder in self.folders for path in folder.iterdir() if path.is_dir()}
+        self._composed: dict[tuple[str, ...], Composed] = {}
+        self._resolved: dict[str, Any] = {}
+        for shipped in CONF.rglob("*.yaml") if config_dir else ():
+            if (own := self.folders[1] / shipped.relative_to(CONF)).exists() and not own.samefile(shipped):
+                raise UserError(f"{own} has the name of a shipped file, which Hydra would read instead: rename it")
 
-    def compose(self, overrides: Sequence[str]) -> Request:
-        register_library_models(overrides, self.config_dir)
-        parsed = [_parse(text) for text in overrides if not key_of(text).startswith("hydra")]
-        if sweep := next((override for override in parsed if override.is_sweep_override()), None):
-            raise UserError(f"{sweep.input_line} has several values: sweep with `shufflenode train -m`")
+    def compose(self, overrides: Sequence[str], placeholder: bool = False) -> Request:
+        """With `placeholder`, for a command that may never read data, the data set may be left unnamed."""
+        composed = self._compose(self.completed(overrides))
+        if placeholder and not composed.choices.get("dataset") and "name" not in composed.values.get("dataset", ()):
+            composed = self._compose(self.completed(["dataset=custom", *overrides]))
+        self._check_model_is_used(overrides, composed)
+        return to_request(composed, overrides)
+
+    def completed(self, overrides: Sequence[str]) -> list[str]:
+        """Add the group choices that follow from a value, which a defaults list cannot see."""
+        composed = self._compose(overrides)
+        unchosen = composed.choices.get("recipe") == "default" and "recipe" not in map(key_of, overrides)
+        return [*overrides, *["recipe=finetune"] * (unchosen and composed.values.get("pretrained") is True)]
+
+    def for_hydra(self, overrides: Sequence[str]) -> list[str]:
+        """Add our sources, and let a setting be given whether or not a YAML lists it: the schema checks its name."""
+        given = [text.partition("=")[2].strip("[]") for text in overrides if key_of(text) == SEARCH_PATH]
+        paths = [*(quoted(f"own://{folder}") for folder in self.folders[1:]), *given[-1:], "'library://models'"]
+        settings = ["++" * self._sets_a_value(text) + text for text in overrides if key_of(text) != SEARCH_PATH]
+        return [f"{SEARCH_PATH}=[{','.join(filter(None, paths))}]", *settings]
+
+    def _sets_a_value(self, override: str) -> bool:
+        plain = re.match(r"[\w.]+=", override)
+        return bool(plain) and key_of(override) not in self.groups and section_of(override) != "hydra"
+
+    def sets_hydra(self, choices: HydraChoices) -> bool:
+        return choices.others != self._compose([], cached=True).hydra.others
+
+    @contextmanager
+    def hydra(self) -> Iterator[None]:
+        """Initialise Hydra, and leave it as it was found, since the caller may be a Hydra application."""
+        from hydra import initialize_config_dir
+        from hydra.core.global_hydra import GlobalHydra
+        from hydra.core.hydra_config import HydraConfig
+
+        from shufflenode.settings.sources import register_with_hydra
+
+        register_with_hydra()
+        outer, outer_config = GlobalHydra.instance().hydra, HydraConfig.instance().cfg
+        GlobalHydra.instance().clear()
         try:
-            defaults = create_defaults_list(self._repository, "config", parsed, False, skip_missing=False)
-        except ConfigCompositionException:  # a file may override one of Hydra's own groups, such as the launcher
-            defaults = create_defaults_list(self._repository, "config", parsed, True, skip_missing=False)
-            self.configures_hydra = True
-        merged: dict[str, Any] = {}
-        for default in defaults.defaults:
-            if not str(default.package).startswith("hydra"):
-                _merge(merged, self._file(default))
-        plain = _pop_plain_sections(merged, overrides)
-        composed = OmegaConf.create(merged)
-        OmegaConf.set_struct(composed, True)
-        self._loader._apply_overrides_to_config(defaults.config_overrides, composed)
-        return to_request(composed, defaults.overrides.known_choices.get("experiment"), overrides, plain)
+            with self.wording_errors(), initialize_config_dir(str(CONF), **hydra_options()):
+                yield
+        finally:
+            GlobalHydra.instance().hydra, HydraConfig.instance().cfg = outer, outer_config
 
-    def _file(self, default: ResultDefault) -> Any:
-        key = (default.config_path, default.package)
-        if key not in self._files:
-            content: Any = OmegaConf.to_container(self._loader._load_single_config(default, self._repository).config)
-            self.configures_hydra |= bool(content.pop("hydra", None)) and not default.primary
-            self._files[key] = content
-        return self._files[key]
+    @contextmanager
+    def wording_errors(self) -> Iterator[None]:
+        from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+        from omegaconf.errors import OmegaConfBaseException
+
+        try:
+            yield
+        except OverrideParseException as error:
+            raise UserError(f"cannot read {error.override!r}: settings are written key=value") from error
+        except yaml.YAMLError as error:
+            raise UserError(str(error)) from error
+        except (HydraException, OmegaConfBaseException) as error:
+            message = (str(error) or str(error.__cause__)).strip().partition("\n")[0]
+            if isinstance(error, MissingConfigException) and error.missing_cfg_file:
+                group, _, name = error.missing_cfg_file.partition("/")
+                files = [(f / group, path) for f in self.folders for path in sorted((f / group).rglob("*.yaml"))]
+                known = [path.relative_to(folder).with_suffix("").as_posix() for folder, path in files]
+                message = f"no {group} {name!r}; {near_names(name, known)}" if known else message
+            raise UserError(message + self._unmarked_cell_hint()) from error
+
+    def _unmarked_cell_hint(self) -> str:
+        cells = (path for folder in self.folders[1:] for path in folder.glob("experiment/**/*.yaml"))
+        unmarked = next((path for path in cells if b"@package" not in path.read_bytes()), None)
+        return f" (should {unmarked} start with `# @package _global_`?)" if unmarked else ""
+
+    def _compose(self, overrides: Sequence[str], cached: bool = False) -> Composed:
+        key = tuple(overrides)
+        if key in self._composed:
+            return self._composed[key]
+        cached = (cached or self.cached) and SEARCH_PATH not in map(key_of, overrides)
+        path = user_cache() / "composed" / f"{digest(self._files_hash, key)}.json" if cached else None
+        with suppress(OSError, msgspec.DecodeError):
+            if path:
+                return self._composed.setdefault(key, msgspec.json.decode(path.read_bytes(), type=Composed))
+        composed, sources = self._ask_hydra(overrides)
+        # A resolver such as ${oc.env:X}, or a plug-in's configs, can change with no change to our files.
+        if path and not any(":" in text for text in composed.references) and sources == len(self.folders) + 3:
+            content = msgspec.json.encode(composed)
+            with suppress(OSError):
+                if msgspec.json.decode(content, type=Composed) == composed:
+                    write_atomically(path, content, durable=False)
+        return self._composed.setdefault(key, composed)
+
+    def _ask_hydra(self, overrides: Sequence[str]) -> tuple[Composed, int]:
+        from hydra import compose
+        from hydra.core.hydra_config import HydraConfig
+        from hydra.core.override_parser.overrides_parser import OverridesParser
+
+        with self.hydra():
+            for override in OverridesParser.create().parse_overrides(list(overrides)):
+                if override.is_sweep_override():
+                    raise UserError(f"{override.input_line} has several values: sweep with `shufflenode train -m`")
+            config = compose("config", self.for_hydra(overrides), return_hydra_config=True)
+            job = config.hydra.job  # a config that reads these goes to Hydra's own application, which knows them
+            config.hydra.runtime.output_dir, job.num, job.id = str(Path.cwd()), 0, "0"
+            HydraConfig.instance().set_config(config)
+            return summarise(config, config.hydra, self._resolved), len(config.hydra.runtime.config_sources)
+
+    @cached_property
+    def _files_hash(self) -> str:
+        whole = sha256(version("hydra-core").encode())
+        own = sorted(path for folder in self.folders for path in _yaml_files(folder))
+        for path in (*own, *sorted(Path(__file__).parent.glob("*.py"))):
+            whole.update(os.fsencode(path) + sha256(path.read_bytes()).digest())
+        return whole.hexdigest()
+
+    def _check_model_is_used(self, overrides: Sequence[str], composed: Composed) -> None:
+        """A cell's own `arch` is merged after the model's, and would win in silence."""
+        keys = set(map(key_of, overrides))
+        if "model" not in keys or "arch" in keys or not (cell := composed.choices.get("experiment")):
+            return
+        model = composed.choices["model"]
+        named = self._compose([f"model={model}"]).values["arch"]
+        if named not in (None, composed.values["arch"]):
+            without = self._compose([text for text in overrides if key_of(text) != "model"])
+            if without.choices["model"] != model:
+                raise UserError(f"{cell} writes out its own network, so model={model} would not be trained: add arch=")
 
 
-@cache
-def _parse(override: str) -> Override:
-    return OverridesParser.create().parse_overrides([override])[0]
-
-
-def _pop_plain_sections(merged: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
-    """OmegaConf is slow to wrap values, and has nothing to do in a section that no ${} or override names."""
-    references = re.findall(r"\$\{([^}]*)", repr([merged, overrides]))
-    if not all(re.fullmatch(r"[\w.]+", reference) for reference in references):
-        return {}  # a resolver or a nested ${} could read anything
-    named = " ".join([*references, *overrides])
-    return {
-        key: merged.pop(key)
-        for key, value in list(merged.items())
-        if isinstance(value, dict) and str(key) not in named and not re.search(r"\$\{|\?\?\?", repr(value))
-    }
-
-
-def _merge(base: dict[str, Any], update: dict[str, Any]) -> None:
-    for key, value in update.items():
-        if isinstance(value, dict) and isinstance(base.get(key), dict):
-            _merge(base[key], value)
-        else:
-            base[key] = deepcopy(value)
+def _yaml_files(folder: Path) -> Iterator[Path]:
+    for parent, _, names in os.walk(folder, followlinks=True):
+        yield from (Path(parent, name) for name in names if name.endswith(".yaml"))

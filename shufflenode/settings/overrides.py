@@ -3,34 +3,48 @@
 import re
 from collections.abc import Iterable, Sequence
 
-PATH_KEYS = {"data_dir", "cache_dir", "runs_dir", "results_dir", "dataset.path"}
-# These change where and how a run is made, never which run it is.
-NEUTRAL_KEYS = PATH_KEYS | {"seed", "trainer", "hydra"}
+from shufflenode.errors import UserError
+
+FOLDER_KEYS = {"data_dir", "cache_dir", "runs_dir", "results_dir"}
+PATH_KEYS = FOLDER_KEYS | {"dataset.path", "dataset.pictures"}
+TEXT_KEYS = re.compile(r"dataset\.(columns\.\w+|splits\.(train|val|test))")
+# These change where and how a run is made, never its settings.
+NEUTRAL_KEYS = PATH_KEYS | {"seed", "trainer", "hydra", "logger", "callbacks"}
 
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def last_of_each(overrides: Iterable[str]) -> list[str]:
+    """Of two overrides for one key, the later wins."""
+    return list({key_of(text): text for text in overrides}.values())
+
+
+def section_of(override: str) -> str:
+    return re.split(r"[./@]", key_of(override))[0]
+
+
 def is_neutral(override: str) -> bool:
-    key = key_of(override)
-    return key in NEUTRAL_KEYS or re.split(r"[./]", key)[0] in NEUTRAL_KEYS
+    return key_of(override) in NEUTRAL_KEYS or section_of(override) in NEUTRAL_KEYS
 
 
 def quote(argument: str) -> str:
     """Add the second layer of quotes that architectures, patterns and paths need."""
     name, equals, value = argument.partition("=")
     key = key_of(argument)
+    if re.search("[\ud800-\udfff]", argument):
+        raise UserError(f"{argument!a} is not UTF-8 text: rename the file or folder")
     if not equals or value == "null" or value.startswith(("'", '"')):
         return argument
-    if key in PATH_KEYS:
-        return f"{name}={_quoted(value)}"
-    if key in ("arch", "sites"):
-        return f"{name}={','.join(_quoted(' '.join(part.split())) for part in _alternatives(value))}"
+    if key in PATH_KEYS or TEXT_KEYS.fullmatch(key):
+        return f"{name}={quoted(value)}"
+    if key in ("arch", "sites", "also"):
+        return f"{name}={','.join(quoted(' '.join(part.split())) for part in _alternatives(value))}"
     return argument
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     from hydra.core.override_parser.types import Quote, QuotedString
 
     return QuotedString(text, Quote.single).with_quotes()

@@ -1,23 +1,34 @@
 """What the YAML may say. docs/configs.md explains each setting."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 Count = Annotated[int, Meta(ge=1, le=10**8)]
 Side = Annotated[int, Meta(ge=1, le=4096)]
 Padding = Annotated[int, Meta(ge=0, le=4096)]
-Positive = Annotated[float, Meta(gt=0, le=1e30)]
+# Not gt=0, which msgspec turns into a denormal bound that a process flushing denormals reads as 0.
+Positive = Annotated[float, Meta(ge=1e-30, le=1e30)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e30)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Ratio = Annotated[float, Meta(ge=0, lt=1)]
-Epochs = Annotated[float, Meta(gt=0, le=100_000)]
+Epochs = Annotated[float, Meta(ge=1e-6, le=100_000)]
 Split = Literal["test", "val"]
-Method = Literal["cms", "wms", "wms_cms", "dropnode", "dropout", "dropout2d", "dropblock", "none"]
+BatchSize = Annotated[int, Meta(ge=1, le=2**17)]
+Target = str | dict[str, Any]  # a name or an import path; with keyword arguments, Hydra's {_target_: path, ...}
+Name = str | int | bool  # of a folder, column or value; YAML reads 0 and False as other types
 
 
 class Frozen(Struct, frozen=True, forbid_unknown_fields=True):
     pass
+
+
+class Extensible(Frozen, frozen=True):
+    """Part of a run's identity. A field with a default stays out of the hash while it holds that default.
+
+    So a new setting orphans no run if its default is what earlier runs had. Never change such a default.
+    """
 
 
 class Archive(Frozen, frozen=True):
@@ -25,10 +36,27 @@ class Archive(Frozen, frozen=True):
     md5: str
 
 
+class SplitNames(Frozen, frozen=True):
+    train: Name | None = None
+    val: Name | None = None
+    test: Name | None = None
+    ignore: Name | tuple[Name, ...] = ()
+
+
+class Columns(Frozen, frozen=True):
+    file: Name | None = None
+    label: Name | None = None
+    split: Name | None = None
+
+
 class Dataset(Frozen, frozen=True):
     name: str
     reader: str
     path: str | None = None
+    factory: Target | None = None
+    splits: SplitNames = SplitNames()
+    columns: Columns = Columns()
+    pictures: str | None = None
     classes: Count | None = None
     shape: tuple[Side, Side, Side] | None = None
     size: Side | None = None
@@ -43,9 +71,15 @@ class Dataset(Frozen, frozen=True):
     fingerprint: str | None = None
     separation: bool = False
     note: str = ""
+    tolerance: Positive | None = None
 
 
-class Model(Frozen, frozen=True):
+def reading_of(dataset: Dataset) -> Dataset:
+    """Keep the settings that decide which images a data set has."""
+    return replace(dataset, size=None, pad=None, mirror=True, mirrors=(), timeout=1, note="", tolerance=None)
+
+
+class ModelDefaults(Frozen, frozen=True):
     pad: Padding | Literal["same"] = "same"
     pool_size: Side = 2
     pool_stride: Side = 2
@@ -56,7 +90,9 @@ class Model(Frozen, frozen=True):
     class_relu: bool = True
     fc_relu: bool = True
     dropout_ratio: Ratio = 0.5
+    pooling: Literal["max", "stochastic"] = "max"
     library: str | None = None
+    options: dict[str, Any] = {}
 
 
 class Filler(Frozen, frozen=True):
@@ -71,9 +107,9 @@ class Fillers(Frozen, frozen=True):
     layers: tuple[Filler, ...] = ()
 
 
-class Recipe(Frozen, frozen=True):
+class Recipe(Extensible, frozen=True):
     epochs: Epochs
-    batch_size: Annotated[int, Meta(ge=1, le=2**17)]
+    batch_size: BatchSize
     lr: Positive
     momentum: Annotated[float, Meta(ge=0, lt=1)]
     weight_decay: NonNegative
@@ -85,6 +121,14 @@ class Recipe(Frozen, frozen=True):
     warmup: Share
     input: Literal["standardise", "whiten", "mean_image", "mean_pixel"]
     fillers: Fillers
+    optimizer: Literal["sgd", "nesterov", "adamw"] = "sgd"
+    classifier_lr: Positive = 1.0
+    clip_norm: Positive | None = None
+    label_smoothing: Ratio = 0.0
+    disturb_label: Share = 0.0
+    cutout: Padding = 0
+    mixup: NonNegative = 0.0
+    cutmix: NonNegative = 0.0
 
 
 class Budget(Frozen, frozen=True):
@@ -98,7 +142,7 @@ class Budget(Frozen, frozen=True):
 class Trainer(Frozen, frozen=True):
     """How a run is executed; none of it is part of the run's identity."""
 
-    accelerator: Literal["auto", "cpu", "gpu"]
+    accelerator: Literal["auto", "cpu", "gpu", "mps"]
     devices: Annotated[int, Meta(ge=1, le=64)]
     num_nodes: Count
     workers: Count | None
@@ -110,17 +154,18 @@ class Trainer(Frozen, frozen=True):
     evaluations: Count
     checkpoint_min_seconds: NonNegative
     checkpoint_max_seconds: NonNegative
+    capture: bool = False
 
 
 class Config(Frozen, frozen=True):
     dataset: Dataset
-    model: Model
+    model: ModelDefaults
     recipe: Recipe
     budget: Budget
     trainer: Trainer
     seed: Annotated[int, Meta(ge=0, lt=2**62)]
     arch: str | None
-    method: Method | None
+    method: Target | None
     rate: Share | None
     per_sample: bool
     dropout: bool | Ratio | None
@@ -132,11 +177,24 @@ class Config(Frozen, frozen=True):
     evaluate_on: Split
     epochs: Epochs | None
     lr: Positive | None
-    batch_size: Annotated[int, Meta(ge=1, le=2**17)] | None
+    batch_size: BatchSize | None
     data_dir: str
     cache_dir: str | None
     runs_dir: str
     results_dir: str
+    also: str | None = None
+    logger: dict[str, Any] | None = None
+    callbacks: dict[str, Any] | None = None
+
+
+class HydraChoices(Frozen, frozen=True):
+    """What a composed config asks of Hydra itself."""
+
+    launcher: dict[str, Any] | None  # its settings, unless it is the basic one
+    sweeper: dict[str, Any] | None
+    grid: tuple[str, ...]  # hydra.sweeper.params, as overrides
+    multirun: bool
+    others: str  # a digest of all else under `hydra`
 
 
 class Request(Frozen, frozen=True):
@@ -145,4 +203,5 @@ class Request(Frozen, frozen=True):
     config: Config
     cell: str | None
     overrides: tuple[str, ...]
-    interpolates_rate: bool
+    interpolated: tuple[str, ...]  # the settings that a ${} reads
+    hydra: HydraChoices

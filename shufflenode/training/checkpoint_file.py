@@ -13,7 +13,18 @@ from shufflenode.files import replacing
 from shufflenode.records.folder import CHECKPOINT, PREVIOUS_CHECKPOINT
 from shufflenode.records.record import DamagedFile
 
-FORMAT = 1
+FORMAT = 2
+
+
+def _optimizer_as_state_dict(state: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept the momentum by name. The optimiser numbers the weights first, then the biases."""
+    momentum, lr = state.pop("momentum"), state.pop("rate")
+    names = sorted(momentum, key=lambda name: name.endswith("bias"))
+    buffers = {number: {"momentum_buffer": momentum[name]} for number, name in enumerate(names)}
+    return state | {"optimizer": {"state": buffers, "param_groups": [{"base_lr": lr}]} if momentum else None}
+
+
+MIGRATIONS = {1: _optimizer_as_state_dict}
 
 
 def write_checkpoint(folder: Path, state: dict[str, Any]) -> None:
@@ -29,7 +40,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             if archive.testzip():  # torch.load skips the checksums
                 raise zipfile.BadZipFile
         state = torch.load(path, map_location="cpu", weights_only=True)
-        version = state["format"]
+        for old in range(version := state["format"], FORMAT):
+            state = MIGRATIONS[old](state) | {"format": old + 1}
     except (
         zipfile.BadZipFile,
         pickle.UnpicklingError,

@@ -6,6 +6,7 @@ import torch
 from msgspec import Struct
 from torch import Tensor
 
+from shufflenode.kernels.choice import Kernels, choose_kernels
 from shufflenode.records.record import Point
 
 
@@ -17,6 +18,9 @@ class Execution(Struct, frozen=True):
     ranks: int
     fast_layers: bool
     compiled: bool
+
+    def kernels(self, device: torch.device) -> Kernels:
+        return choose_kernels(self.fast_layers, device.type, self.precision, self.threads)
 
 
 class Diverged(Exception):

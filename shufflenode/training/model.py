@@ -1,70 +1,80 @@
 """An experiment's preprocessing and network, as one module."""
 
+from copy import deepcopy
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
 from shufflenode.architecture.builder import build_network
 from shufflenode.architecture.fillers import fill_weights
-from shufflenode.architecture.modules import AuxiliaryHead, Network
-from shufflenode.architecture.shapes import count_multiply_adds
+from shufflenode.architecture.layout import lay_out_stored
+from shufflenode.architecture.modules import AuxiliaryHead
 from shufflenode.architecture.summary import describe_network
 from shufflenode.data.preprocess import Preprocess
-from shufflenode.errors import UserError
 from shufflenode.hashing import derive_seed
-from shufflenode.layers.fast_conv import pair_convolutions_with_pools, use_fast_convolutions
-from shufflenode.records.identity import check_network
+from shufflenode.kernels.choice import Kernels
+from shufflenode.records.identity import input_shape
 from shufflenode.records.record import Data
 from shufflenode.settings.experiment import Experiment
+from shufflenode.settings.own_code import blaming
+from shufflenode.training.hardware import autocast
 from shufflenode.training.library_models import LibraryNetwork
 
 
-class Model(nn.Module):
+class ImageClassifier(nn.Module):
     """Takes (N, C, H, W) images, as uint8 or as floats in 0..1, and gives one score per class."""
 
-    def __init__(self, experiment: Experiment, data: Data, seed: int | None, fast: bool = False) -> None:
+    def __init__(self, experiment: Experiment, data: Data, seed: int | None, kernels: Kernels) -> None:
         """With no seed the weights are left to be loaded, so nothing is downloaded."""
         super().__init__()
-        self.classes, self.image_shape = data.classes, data.shape
-        library = experiment.network.library
-        whiten = experiment.recipe.input == "whiten" and not (library and library.pretrained)
-        self.preprocess = Preprocess(data.shape, experiment.inputs, whiten)
-        self.steps = check_network(experiment, data.shape, len(data.classes))
-        self.description = describe_network(experiment.network, self.steps)
+        spec, classes = experiment.network, len(data.classes)
+        self.classes, self.image_shape, self.decoding = data.classes, data.shape, data.decoding
+        self.input_shape = input_shape(experiment, data.shape)
+        self.preprocess = Preprocess(data.shape, experiment.inputs, _whitens(experiment))
+        self.kernels = kernels
         self.network: nn.Module
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(derive_seed(seed, "library"))
-            if library:
-                self.network = LibraryNetwork(library, experiment.network.arch, len(data.classes), seed is not None)
-            else:
-                assert self.steps
-                self.network = build_network(self.steps, pool_first=fast)
+            self.layout = None if spec.library else lay_out_stored(spec, self.input_shape, classes)
+            self.description = describe_network(spec, self.layout)
+            if self.layout:
+                self.network = build_network(self.layout, kernels)
                 if seed is not None:
                     fill_weights(self.network, experiment.recipe.fillers, seed)
-        self.loss_weights = [
-            1.0,
-            *(m.loss_weight for m in self.network.modules() if isinstance(m, AuxiliaryHead)),
-        ]
+            else:
+                self.network = LibraryNetwork(spec, self.input_shape, classes, seed is not None, kernels)
+            if spec.code:
+                self._suit_own_code()
+        if self.kernels.channels_last:
+            self.network.to(memory_format=torch.channels_last)
+        self.loss_weights = [1.0, *(m.loss_weight for m in self.network.modules() if isinstance(m, AuxiliaryHead))]
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.network(self.preprocess(images * 255 if images.is_floating_point() else images))
+        return self.classify(self.preprocess(images * 255 if images.is_floating_point() else images), "fp32")[0]
 
-    def use_fast_layers(self, device: torch.device, precision: str) -> None:
-        self.network.to(memory_format=torch.channels_last)
-        if device.type == "cpu" and precision == "fp32":
-            use_fast_convolutions(self.network)
-            # The paired backward pass uses one thread, as each run of a table or sweep does.
-            if isinstance(self.network, Network) and torch.get_num_threads() == 1:
-                pair_convolutions_with_pools(self.network)
+    def classify(self, inputs: Tensor, precision: str) -> tuple[Tensor, ...]:
+        """Give the fp32 scores of preprocessed images, then those of any auxiliary heads."""
+        if not self.kernels.channels_last:  # .contiguous() would leave one channel's strides as they are
+            inputs = inputs.clone(memory_format=torch.contiguous_format)
+        with autocast(inputs.device, precision):
+            output = self.network(inputs)
+        return tuple(scores.float() for scores in (output if isinstance(output, tuple) else (output,)))
 
-    def count_multiply_adds(self) -> int:
-        if self.steps:
-            return count_multiply_adds(self.steps)
-        from torch.utils.flop_counter import FlopCounterMode  # slow to import, and `predict` never counts
+    def _suit_own_code(self) -> None:
+        """Give lazy modules their weights, and do without channels_last where a `.view` cannot take it."""
+        inputs = torch.rand(2, *self.input_shape)
+        with torch.no_grad():
+            with blaming(f"{self.description} on {'x'.join(map(str, self.input_shape))} images"):
+                self.network.eval()(inputs)
+            try:
+                trial = deepcopy(self.network.train()).to(memory_format=torch.channels_last)
+                for training in (True, False):
+                    trial.train(training)(inputs.clone(memory_format=torch.channels_last))
+            except Exception:  # whatever else is wrong shows again in the plain layout
+                self.kernels = replace(self.kernels, channels_last=False)
 
-        try:
-            with FlopCounterMode(display=False) as counter, torch.no_grad():
-                self.eval()(torch.zeros(1, *self.image_shape))
-        except (RuntimeError, AssertionError) as error:
-            size = "x".join(map(str, self.image_shape[1:]))
-            raise UserError(f"{self.description} cannot take {size} images (see dataset.size): {error}") from error
-        return counter.get_total_flops() // 2
+
+def _whitens(experiment: Experiment) -> bool:
+    library = experiment.network.library
+    return experiment.recipe.input == "whiten" and not (library and library.pretrained)

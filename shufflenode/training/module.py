@@ -1,9 +1,13 @@
 """The one LightningModule."""
 
-from collections.abc import Iterator
+import random
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from math import ceil
 from typing import Any
 
+import numpy as np
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor
@@ -12,92 +16,120 @@ from torch.nn.functional import cross_entropy
 from shufflenode.data.batches import Batch, Images
 from shufflenode.hashing import derive_seed
 from shufflenode.layers.shuffle import NodeRegulariser
-from shufflenode.records.job import Seat
-from shufflenode.settings.schema import Recipe
-from shufflenode.training.hardware import autocast
+from shufflenode.records.job import Job, Seat
+from shufflenode.training.captured import StaticStep
+from shufflenode.training.evaluation import Scores, evaluating, score, scores_of
 from shufflenode.training.history import Execution, History
-from shufflenode.training.model import Model
-from shufflenode.training.ranks import summed
-from shufflenode.training.solver import Solver, rate_at
+from shufflenode.training.mixing import Mixing
+from shufflenode.training.model import ImageClassifier
+from shufflenode.training.optimizers import lr_at, make_optimizer, set_lr
+from shufflenode.training.ranks import share_buffers, summed
 
-# Enough multiply-adds in one Lightning iteration to hide its overhead, and few enough to stop promptly.
-SPAN_WORK = {"cpu": 10**10, "cuda": 10**13}
+# Enough FLOPs in one Lightning iteration to hide its overhead, and few enough to stop promptly.
+SPAN_FLOPS = {"cpu": 6e10, "cuda": 6e13, "mps": 1e12}
 MAX_SPAN = 64
 
 
-class Classifier(LightningModule):
+class TrainingModule(LightningModule):
     """Lightning's batch is a span of steps; all randomness comes from the seed and the step."""
 
     def __init__(
-        self,
-        model: Model,
-        images: Images,
-        recipe: Recipe,
-        seed: int,
-        seat: Seat,
-        execution: Execution,
-        work: int,
+        self, model: ImageClassifier, images: Images, held_out: Images, job: Job, seat: Seat, execution: Execution
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.model, self.images, self.recipe = model, images, recipe
-        self.seed, self.seat, self.execution = seed, seat, execution
-        self.steps_per_epoch = ceil(len(images) / recipe.batch_size)
-        self.steps = max(1, round(recipe.epochs * self.steps_per_epoch))
-        span = SPAN_WORK[images.device.type] // max(1, work * recipe.batch_size)
-        self.span = min(MAX_SPAN, max(1, span))
+        self.model, self.images, self.held_out = model, images, held_out
+        self.job, self.recipe, self.seat, self.execution = job, job.experiment.recipe, seat, execution
+        self.steps_per_epoch = ceil(len(images) / self.recipe.batch_size)
+        self.steps = max(1, round(self.recipe.epochs * self.steps_per_epoch))
+        span = SPAN_FLOPS[images.device.type] * job.cost.steps // max(1, job.cost.flops)
+        self.span = int(min(MAX_SPAN, max(1, span)))
         self.history = History.empty(self.steps)
-        self.solver = Solver(model.network, recipe, rate_at(recipe, 0, self.steps), execution.fast_layers)
-        self.objective = torch.compile(self.loss, fullgraph=True) if execution.compiled else self.loss
-        self._batches: Iterator[Batch] | None = None
+        self.mixing = Mixing(self.recipe, len(model.classes))
+        self.has_own_code = bool(job.experiment.network.code)
+        # Host-side draws, a Generator or someone's own Python would be frozen into a graph, or break it.
+        one_graph = not (self.mixing.blend or self.has_own_code or seat.ranks > 1)
+        self.captured = job.trainer.capture and one_graph and execution.fast_layers and images.resident is not None
+        first_lr = lr_at(self.recipe, 0, self.steps)
+        self.optimizer = make_optimizer(model.network, self.recipe, first_lr, execution.fast_layers, self.captured)
+        self.objective = torch.compile(self.loss, fullgraph=one_graph) if execution.compiled else self.loss
+        self.calls_hooks = seat.ranks > 1  # DDP and others' callbacks need them; otherwise they are mere overhead
+        self._feed: Iterator[Callable[[], Tensor]] | None = None
         self._shared_draws = torch.Generator(images.device) if seat.ranks > 1 else None
         for layer in model.modules():
             if isinstance(layer, NodeRegulariser) and not layer.per_sample:
                 layer.generator = self._shared_draws
 
+    @property
+    def finished(self) -> bool:
+        return self.history.step == self.steps
+
+    @property
+    def at_epoch_end(self) -> bool:
+        return self.history.step % self.steps_per_epoch == 0
+
     def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Give the loss to minimise, and the main head's loss and error rate, with no host synchronisation."""
-        inputs = self.model.preprocess(batch.images, batch.draws)
-        with autocast(inputs.device, self.execution.precision):
-            output = self.model.network(inputs if self.execution.fast_layers else inputs.contiguous())
-        heads = output if isinstance(output, tuple) else (output,)
-        losses = [cross_entropy(scores.float(), batch.labels) for scores in heads]
+        inputs, targets = self.mixing(self.model.preprocess(batch.images, batch.draws), batch.labels)
+        heads = self.model.classify(inputs, self.execution.precision)
+        losses = [cross_entropy(scores, targets, label_smoothing=self.recipe.label_smoothing) for scores in heads]
         total = losses[0]
         for weight, loss in zip(self.model.loss_weights[1:], losses[1:], strict=True):
             total = total + weight * loss
-        return total, torch.stack([losses[0].detach(), (heads[0].argmax(1) != batch.labels).float().mean()])
+        labels = targets.argmax(1) if self.mixing.blend else batch.labels
+        return total, torch.stack([losses[0].detach(), (heads[0].argmax(1) != labels).float().mean()])
 
-    def take_step(self, step: int, batch: Batch) -> Tensor:
-        self._seed_step(step)
-        self.solver.set_rate(rate_at(self.recipe, step, self.steps))
+    def descend(self, batch: Batch) -> Tensor:
+        self.optimizer.zero_grad()
         loss, metrics = self.objective(batch)
-        # DDP needs to hear of each backward pass; alone, Lightning's hooks would be mere overhead.
-        self.manual_backward(loss) if self.seat.ranks > 1 else loss.backward()
-        self.solver.step()
-        self.solver.zero_grad()
+        self.manual_backward(loss) if self.calls_hooks else loss.backward()
+        if self.recipe.clip_norm:
+            torch.nn.utils.clip_grad_norm_(self.parameters(), self.recipe.clip_norm)
+        optimizer: Any = self.optimizers() if self.calls_hooks else self.optimizer
+        optimizer.step()
         return metrics
 
-    def on_train_start(self) -> None:
-        torch.set_num_threads(self.execution.threads)  # Lightning's DDP launcher picks a number of its own
+    def take_step(self, step: int, descend: Callable[[], Tensor]) -> Tensor:
+        self._seed_step(step)
+        set_lr(self.optimizer, lr_at(self.recipe, step, self.steps))
+        return descend()
+
+    def feed(self, steps: range) -> Iterator[Callable[[], Tensor]]:
+        """Yield each step's descent, bound to its batch."""
+        share = (self.recipe.batch_size, self.job.seed, steps, self.seat.rank, self.seat.ranks)
+        if not self.captured:
+            return (partial(self.descend, batch) for batch in self.images.shuffled(*share))
+        first = next(choices := self.images.choices(*share))
+        static = StaticStep(self.descend, self.images, first, self.model, self.optimizer)
+        return (partial(static, choice) for choice in chain([first], choices))
 
     def training_step(self, span: range) -> None:
-        if self._batches is None:
-            remaining = range(span.start, self.steps)
-            self._batches = self.images.shuffled(
-                self.recipe.batch_size, self.seed, remaining, self.seat.rank, self.seat.ranks
-            )
-        metrics = torch.stack([self.take_step(step, next(self._batches)) for step in span])
+        self._feed = self._feed or self.feed(range(span.start, self.steps))
+        metrics = torch.stack([self.take_step(step, next(self._feed)) for step in span])
         self.history.add(summed(metrics, self.seat).cpu() / self.seat.ranks)
 
+    def score(self, images: Images) -> Scores:
+        share_buffers(self.model, self.seat)
+        self._seed_step(-self.history.step)  # an own layer may draw in eval too
+        with evaluating(self.model):
+            predict = partial(scores_of, self.model, precision=self.execution.precision)
+            return score(predict, images, len(self.model.classes), self.seat)
+
     def _seed_step(self, step: int) -> None:
-        device = self.images.device
-        own = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
-        seed = derive_seed(self.seed, "step", step, 0)
+        device, seed = self.images.device, derive_seed(self.job.seed, "step", step, 0)
         if self._shared_draws is not None:
             # All ranks shuffle as a lone device would, and each has Dropout masks of its own.
             self._shared_draws.manual_seed(seed)
-            seed = derive_seed(self.seed, "step", step, 1 + self.seat.rank)
-        own.manual_seed(seed)
+            seed = derive_seed(self.job.seed, "step", step, 1 + self.seat.rank)
+        torch.default_generator.manual_seed(seed)
+        if device.type != "cpu":
+            torch.get_device_module(device).manual_seed(seed)
+        if self.has_own_code:
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
+
+    def on_train_start(self) -> None:
+        torch.set_num_threads(self.execution.threads)  # Lightning's DDP launcher picks a number of its own
 
     def train_dataloader(self) -> "Spans":
         return Spans(self)
@@ -105,14 +137,14 @@ class Classifier(LightningModule):
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         return batch
 
-    def configure_optimizers(self) -> Solver:
-        return self.solver
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.optimizer
 
 
 class Spans:
     """What is left of the current epoch, so that a run can resume in the middle of one."""
 
-    def __init__(self, module: Classifier) -> None:
+    def __init__(self, module: TrainingModule) -> None:
         self.module = module
 
     def __iter__(self) -> Iterator[range]:

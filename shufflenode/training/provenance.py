@@ -13,11 +13,20 @@ from shufflenode.settings.locations import PACKAGE
 from shufflenode.training.history import Execution
 
 LIBRARIES = ("torch", "torchvision", "pytorch-lightning", "hydra-core", "numpy", "pillow")
+_version = cache(version)
 
 
-def provenance(execution: Execution, hardware: list[str]) -> Provenance:
-    libraries = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
-    return Provenance(version("shufflenode"), commit(), libraries, hardware, **asdict(execution))
+def provenance(execution: Execution, hardware: list[str], captured: bool, callbacks: tuple[str, ...]) -> Provenance:
+    libraries = {"python": platform.python_version()} | {name: _version(name) for name in LIBRARIES}
+    return Provenance(
+        _version("shufflenode"),
+        commit(),
+        libraries,
+        hardware,
+        **asdict(execution),
+        captured=captured,
+        callbacks=callbacks,
+    )
 
 
 @cache

@@ -8,7 +8,7 @@ from torch import Tensor, distributed
 from shufflenode.records.job import Seat
 
 
-def join(seat: Seat, device: torch.device) -> None:
+def join(seat: Seat) -> None:
     """Form the process group before Lightning would, so that a run with nothing left to train has one too."""
     if seat.ranks == 1 or distributed.is_initialized():
         return
@@ -17,18 +17,16 @@ def join(seat: Seat, device: torch.device) -> None:
 
         slurm = SLURMEnvironment(auto_requeue=False)
         os.environ |= {"MASTER_ADDR": slurm.main_address, "MASTER_PORT": str(slurm.main_port)}
-    os.environ |= {"RANK": str(seat.rank), "WORLD_SIZE": str(seat.ranks)}
-    os.environ.setdefault(
-        "LOCAL_RANK", os.environ.get("SLURM_LOCALID", "0") if seat.rendezvous is None else str(seat.rank)
-    )
-    backend = "nccl" if device.type == "cuda" else "gloo"
+    backend = "gloo" if seat.device == "cpu" else "nccl"
     distributed.init_process_group(backend, seat.rendezvous, rank=seat.rank, world_size=seat.ranks)
 
 
 def summed(values: Tensor, seat: Seat) -> Tensor:
-    if seat.ranks > 1:
-        distributed.all_reduce(values)
-    return values
+    if seat.ranks == 1:
+        return values
+    total = values.to(seat.device)  # NCCL adds only what is on the GPU
+    distributed.all_reduce(total)
+    return total.to(values.device)
 
 
 def share_buffers(model: torch.nn.Module, seat: Seat) -> None:

@@ -1,19 +1,14 @@
 """One run, from its folder's last state to its record."""
 
-import logging
-import warnings
-from contextlib import ExitStack
-from functools import partial
 from hashlib import sha256
-from math import ceil, isfinite
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import torch
-from pytorch_lightning import Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment, TorchElasticEnvironment
-from pytorch_lightning.strategies import DDPStrategy
+from pytorch_lightning import Callback
+from pytorch_lightning.loggers import Logger
 
 from shufflenode.data.batches import Images
 from shufflenode.data.prepared import select_splits
@@ -23,64 +18,70 @@ from shufflenode.records.folder import PREVIOUS_CHECKPOINT, PROGRESS
 from shufflenode.records.job import Job, Seat
 from shufflenode.records.record import FORMAT, RESULT, Record, encode_record
 from shufflenode.training import ranks
-from shufflenode.training.board import Board
-from shufflenode.training.checkpoint import restore
 from shufflenode.training.checkpoint_file import newest_checkpoint
-from shufflenode.training.evaluation import Scores, evaluating, score, scores_of
+from shufflenode.training.checkpoints import restore
+from shufflenode.training.fitting import fit
 from shufflenode.training.hardware import choose_precision, configure_process, hardware_name
 from shufflenode.training.history import Diverged, Execution
-from shufflenode.training.model import Model
-from shufflenode.training.module import Classifier
+from shufflenode.training.loggers import Guarded, instantiate
+from shufflenode.training.metrics import Metrics, Observer
+from shufflenode.training.model import ImageClassifier
+from shufflenode.training.module import TrainingModule
 from shufflenode.training.provenance import commit, provenance
 from shufflenode.training.separation import class_correlations
-from shufflenode.training.supervisor import Supervisor
+
+FEWEST_SCORED_TRAINING_IMAGES = 5000
 
 
 def run(job: Job, folder: Path, seat: Seat) -> None:
     """Train what is left and write the record. The caller holds the run's lock."""
     commit()  # read now: the checkout may have moved on by the time the run ends
-    module, held_out, multiply_adds = set_up(job, seat, newest_checkpoint(folder))
-    with ExitStack() as cleanup:
-        board = Board(folder, job, module) if seat.rank == 0 else None
-        if board:
-            cleanup.enter_context(board.writer)
-        evaluate = partial(_evaluate, module, held_out)
-        outcome: dict[str, Any]
+    module = set_up(job, seat, newest_checkpoint(folder))
+    logger_configs, callback_configs = job.observers
+    loggers = [Guarded(instantiate(config, Logger, folder)) for config in logger_configs if seat.rank == 0]
+    callbacks = [Metrics(), *(instantiate(config, Callback, folder) for config in callback_configs)]
+    observers = [callback for callback in callbacks if isinstance(callback, Observer)]
+    status = "failed"
+    try:
+        for observer in observers:
+            observer.loggers = loggers
+            observer.on_run_start(module)
         try:
-            if module.history.step < module.steps:
-                _fit(module, job, Supervisor(module, folder, job.trainer, board, evaluate))
-            outcome = _conclude(module, job, evaluate(), board)
+            if not module.finished:
+                fit(module, folder, loggers, callbacks)
+            outcome = _conclude(module, observers)
         except Diverged as cause:
             outcome = {"status": "diverged", "divergence": str(cause)}
-    if seat.rank == 0:
-        write_atomically(folder / RESULT, encode_record(_record(module, job, multiply_adds, outcome)))
-        for spent in (PREVIOUS_CHECKPOINT, PROGRESS):
-            (folder / spent).unlink(missing_ok=True)
+        if seat.rank == 0:
+            write_atomically(folder / RESULT, encode_record(_record(module, outcome)))
+            for spent in (PREVIOUS_CHECKPOINT, PROGRESS):
+                (folder / spent).unlink(missing_ok=True)
+        status = "success"
+    finally:
+        for logger in loggers:
+            logger.close(status)
 
 
-def set_up(job: Job, seat: Seat, state: dict[str, Any] | None = None) -> tuple[Classifier, Images, int]:
-    """Give the module as the checkpoint left it, the held-out images, and the multiply-adds of one."""
-    device = torch.device("cpu" if seat.gpu is None else f"cuda:{seat.gpu}")
+def set_up(job: Job, seat: Seat, state: dict[str, Any] | None = None) -> TrainingModule:
+    """Give the module as the checkpoint left it."""
+    device, experiment = torch.device(seat.device), job.experiment
     execution = _execution(job, seat, device, state)
     configure_process(device, execution.threads)
-    ranks.join(seat, device)
-    experiment = job.experiment
+    ranks.join(seat)
+    if not job.prepared.pixels.exists():
+        raise UserError(f"{job.prepared.pixels} has gone from the cache; the same command decodes it again")
     train, held_out = (Images(job.prepared, rows, device) for rows in select_splits(job.prepared, experiment))
-    model = Model(experiment, job.data, None if state else job.seed, execution.fast_layers)
-    multiply_adds = model.count_multiply_adds()
+    model = ImageClassifier(experiment, job.data, None if state else job.seed, execution.kernels(device))
     if (pretrained_with := getattr(model.network, "statistics", None)) is not None:
         model.preprocess.set_channel_statistics(*pretrained_with)
     elif not state:
         model.preprocess.fit(experiment.recipe.input, train, Path(job.prepared.folder), experiment.evaluate_on)
-    model.to(device).train()
-    if execution.fast_layers:
-        model.use_fast_layers(device, execution.precision)
-    module = Classifier(model, train, experiment.recipe, job.seed, seat, execution, multiply_adds)
+    module = TrainingModule(model.to(device).train(), train, held_out, job, seat, execution)
     if state:
         restore(module, state)
     if hardware_name(device) not in module.history.hardware:
         module.history.hardware.append(hardware_name(device))
-    return module, held_out, multiply_adds
+    return module
 
 
 def _execution(job: Job, seat: Seat, device: torch.device, state: dict[str, Any] | None) -> Execution:
@@ -93,73 +94,31 @@ def _execution(job: Job, seat: Seat, device: torch.device, state: dict[str, Any]
     return execution
 
 
-def _fit(module: Classifier, job: Job, supervisor: Supervisor) -> None:
-    for name in ("pytorch_lightning", "lightning_fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    seat, device = module.seat, module.images.device
-    alone = seat.ranks == 1
-    # A rank's own device stands at its place in the list; Lightning reads no other entry.
-    parallel_devices = [device] * job.trainer.devices
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
-        trainer = Trainer(
-            accelerator=device.type,
-            devices=[device.index] if alone and device.type == "cuda" else job.trainer.devices,
-            num_nodes=job.trainer.num_nodes,
-            strategy="auto" if alone else DDPStrategy(parallel_devices=parallel_devices, broadcast_buffers=False),
-            # Named outright: inside a SLURM job Lightning would otherwise take over ranks and signals.
-            plugins=[LightningEnvironment() if alone else TorchElasticEnvironment()],
-            max_epochs=ceil(module.steps / module.steps_per_epoch) - module.history.step // module.steps_per_epoch,
-            callbacks=[supervisor],
-            logger=False,
-            enable_checkpointing=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-            use_distributed_sampler=False,
-        )
-        try:
-            trainer.fit(module)
-        finally:
-            supervisor.hand_back_signals()
-    module.model.to(device)  # Lightning leaves it on the CPU
-
-
-def _evaluate(module: Classifier, images: Images) -> Scores:
-    model = module.model
-    ranks.share_buffers(model, module.seat)
-    with evaluating(model):
-        predict = partial(scores_of, model, precision=module.execution.precision)
-        return score(predict, images, len(model.classes), module.seat)
-
-
-def _conclude(module: Classifier, job: Job, scores: Scores, board: Board | None) -> dict[str, Any]:
-    if not isfinite(scores.loss):
-        raise Diverged("the held-out loss is not finite")
-    module.history.scores[module.steps] = (scores.error, scores.loss)
-    if board:
-        board.catch_up()
-        board.show_shuffle()
-        board.show_confusion(scores.confusion)
-    outcome: dict[str, Any] = {
-        f"{job.experiment.evaluate_on}_{name}": getattr(scores, name)
-        for name in ("error", "top5_error", "loss", "images")
-    }
+def _conclude(module: TrainingModule, observers: list[Observer]) -> dict[str, Any]:
+    """Only the training images may say that a run diverged: the held-out score must not choose the seeds."""
+    job, held_out = module.job, module.score(module.held_out)
     seen = module.steps * module.recipe.batch_size
-    fit = _evaluate(module, module.images.first(max(5000, seen // 20)))  # all of them, from 20 epochs on
-    outcome |= {"train_error": fit.error, "train_loss": fit.loss, "train_images": fit.images}
-    if fit.at_chance and job.experiment.inputs.train_images is None:  # a smoke run is too short to learn
-        return outcome | {"status": "diverged", "divergence": "still at chance after the last epoch"}
-    if job.separation and module.model.steps:
+    train = module.score(module.images.first(max(FEWEST_SCORED_TRAINING_IMAGES, seen // 20)))  # all, from 20 epochs
+    if not isfinite(train.loss):
+        raise Diverged("the loss is not finite after the last step")
+    module.history.scores[module.steps] = (held_out.error, held_out.loss)
+    for observer in observers:
+        observer.on_run_end(module, held_out, train)
+    outcome: dict[str, Any] = held_out.named(job.experiment.evaluate_on) | train.named("train")
+    if train.at_chance and job.experiment.inputs.train_images is None:  # a smoke run is too short to learn
+        return outcome | {"status": "diverged", "divergence": "still at chance on the training images"}
+    if job.request.config.dataset.separation and module.model.layout:
         precision = module.execution.precision
         outcome["class_correlations"] = class_correlations(module.model, module.images, precision, module.seat)
     return outcome | {"status": "finished"}
 
 
-def _record(module: Classifier, job: Job, multiply_adds: int, outcome: dict[str, Any]) -> Record:
-    weights = sha256()
+def _record(module: TrainingModule, outcome: dict[str, Any]) -> Record:
+    job, weights = module.job, sha256()
     for tensor in module.model.network.state_dict().values():
         weights.update(tensor.cpu().numpy().tobytes())
     epochs = job.experiment.recipe.epochs
+    callbacks = tuple(config["_target_"] for config in job.observers[1])
     return Record(
         format=FORMAT,
         seed=job.seed,
@@ -167,12 +126,12 @@ def _record(module: Classifier, job: Job, multiply_adds: int, outcome: dict[str,
         train_seconds=round(module.history.seconds, 3),
         network=module.model.description,
         parameters=sum(parameter.numel() for parameter in module.model.parameters()),
-        multiply_adds=multiply_adds,
+        multiply_adds=job.cost.multiply_adds,
         weights_sha256=weights.hexdigest(),
         settings=job.experiment,
         data=job.data,
         labels=job.labels,
-        provenance=provenance(module.execution, module.history.hardware),
+        provenance=provenance(module.execution, module.history.hardware, module.captured, callbacks),
         curve=module.history.curve(module.steps_per_epoch),
         **outcome,
     )

@@ -9,11 +9,13 @@ from shufflenode.architecture.fillers import weighted_layers
 from shufflenode.data.batches import Images
 from shufflenode.records.job import Seat
 from shufflenode.training.evaluation import batch_size_for, evaluating, scores_of
-from shufflenode.training.model import Model
+from shufflenode.training.model import ImageClassifier
 from shufflenode.training.ranks import summed
 
 
-def class_correlations(model: Model, train: Images, precision: str, seat: Seat) -> dict[str, list[list[float]]]:
+def class_correlations(
+    model: ImageClassifier, train: Images, precision: str, seat: Seat
+) -> dict[str, list[list[float]]]:
     """Measure the last convolution and the last hidden FC layer, each after its ReLU."""
     hidden = list(weighted_layers(model.network).values())[:-1]
     layers = {"conv" if isinstance(layer, nn.Conv2d) else "fc": layer for layer in hidden}
@@ -25,15 +27,14 @@ def class_correlations(model: Model, train: Images, precision: str, seat: Seat) 
 
     # A class's sum correlates as its mean does.
     sums = {
-        name: torch.zeros(len(model.classes), len(layer.weight), dtype=torch.float64, device=train.device)
-        for name, layer in layers.items()
+        name: torch.zeros(len(model.classes), len(layer.weight), dtype=torch.float64) for name, layer in layers.items()
     }
     hooks = [layer.register_forward_hook(partial(keep, name)) for name, layer in layers.items()]
     with evaluating(model):
         for batch in train.in_order(batch_size_for(train.row_shape, train.device), seat.rank, seat.ranks):
             scores_of(model, batch.images, precision)
             for name, values in features.items():
-                sums[name].index_add_(0, batch.labels, values.double())
+                sums[name].index_add_(0, batch.labels.cpu(), values.cpu().double())
     for hook in hooks:
         hook.remove()
     matrices = {name: summed(total, seat).corrcoef() for name, total in sums.items()}

@@ -1,0 +1,2 @@
+# Checkpoints, signals and progress alone.
+{}

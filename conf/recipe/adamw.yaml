@@ -1,0 +1,4 @@
+defaults: [default]
+optimizer: adamw
+lr: 0.001
+weight_decay: 0.05

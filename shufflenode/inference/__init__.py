@@ -1,0 +1,1 @@
+"""A finished run: load, predict, evaluate, export."""

@@ -1,0 +1,1 @@
+"""Plans, claims and executes runs, and collects their records."""

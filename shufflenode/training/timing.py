@@ -1,0 +1,62 @@
+"""How fast this machine takes a network, measured on made-up images."""
+
+import time
+from collections.abc import Callable
+
+import torch
+from torch.nn.functional import cross_entropy
+
+from shufflenode.records.job import Seat
+from shufflenode.records.record import Data
+from shufflenode.settings.experiment import Experiment
+from shufflenode.settings.schema import Trainer
+from shufflenode.training.evaluation import evaluating, scores_of
+from shufflenode.training.hardware import choose_precision, configure_process
+from shufflenode.training.history import Execution
+from shufflenode.training.model import ImageClassifier
+from shufflenode.training.optimizers import make_optimizer
+
+TRIAL_FLOPS = {"cpu": 6e10, "cuda": 1e13, "mps": 1e12}
+FEWEST_IMAGES, TRIAL_SECONDS = 8, 0.15
+
+
+def _fastest(work: Callable[[], object], device: torch.device) -> float:
+    work()
+    times: list[float] = []
+    while not times or sum(times) < TRIAL_SECONDS:
+        start = time.perf_counter()
+        work()
+        torch.get_device_module(device).synchronize()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def time_network(
+    experiment: Experiment, data: Data, multiply_adds: int, trainer: Trainer, seat: Seat
+) -> tuple[float, float]:
+    """Give the seconds of one training step, and of scoring one image. A large batch is timed in part."""
+    device, batch = torch.device(seat.device), experiment.recipe.batch_size // seat.ranks
+    configure_process(device, seat.threads)
+    precision = choose_precision(device, trainer.precision)
+    kernels = Execution(precision, seat.threads, 1, trainer.fast_layers, False).kernels(device)
+    model = ImageClassifier(experiment, data, None, kernels).to(device).train()
+    optimizer = make_optimizer(model.network, experiment.recipe, 1e-9, trainer.fast_layers)
+    count = min(batch, max(FEWEST_IMAGES, int(TRIAL_FLOPS[device.type] // max(1, 6 * multiply_adds))))
+    images = torch.randint(256, (count, *data.shape[1:], data.shape[0]), dtype=torch.uint8, device=device).permute(
+        0, 3, 1, 2
+    )
+    draws, labels = torch.rand(count, 3, device=device), torch.zeros(count, dtype=torch.int64, device=device)
+
+    def descend(some: int) -> None:
+        optimizer.zero_grad()
+        heads = model.classify(model.preprocess(images[:some], draws[:some]), precision)
+        torch.stack([cross_entropy(scores, labels[:some]) for scores in heads]).sum().backward()
+        optimizer.step()
+
+    step = _fastest(lambda: descend(count), device)
+    if count < batch:  # part of a step goes to the weights, whatever the batch
+        few = max(2, count // 4)
+        each = (step - _fastest(lambda: descend(few), device)) / (count - few)
+        step += (batch - count) * max(each, step / count / 4)
+    with evaluating(model):
+        return step, _fastest(lambda: scores_of(model, images, precision), device) / count / seat.ranks
