@@ -1,3 +1,3 @@
-# For `make demo`: long enough to learn the sample digits.
+# For `make demo`: long enough for every row to fit the sample digits.
 name: demo
-share_of_epochs: 0.08
+share_of_epochs: 0.3

@@ -7,6 +7,7 @@ size: null
 pad: 2
 mirror: true
 images: [60000, 10000]
+fingerprint: fffc1e89e7daa239
 folder: FashionMNIST/raw
 files: [train-images-idx3-ubyte, train-labels-idx1-ubyte, t10k-images-idx3-ubyte, t10k-labels-idx1-ubyte]
 archives:

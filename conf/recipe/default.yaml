@@ -13,6 +13,7 @@ warmup: 0.05
 input: standardise  # standardise, whiten, mean_image or mean_pixel
 optimizer: sgd  # sgd, nesterov or adamw, which reads momentum as its first beta
 classifier_lr: 1  # the last layer's multiple of the rate
+freeze_norm: false  # batch norm keeps the statistics that it starts with
 clip_norm: null  # the largest norm of the whole gradient
 label_smoothing: 0
 disturb_label: 0  # the share of labels that are drawn anew at each step

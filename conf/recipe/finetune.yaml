@@ -2,6 +2,7 @@
 defaults: [adamw]
 epochs: 10
 batch_size: 16
-lr: 0.0001
+lr: 0.0003
 classifier_lr: 30
 warmup: 0.1
+freeze_norm: true

@@ -20,6 +20,7 @@ class Site(nn.Sequential):
     name = ""
     channels: Channels = "auto"
     width: int | None = None  # of the last weighted layer before the site
+    held_below = False  # whether a module inside the one that it follows holds it
     may_be_last = False  # whether that layer, or the module itself, works on the last axis
 
     def forward(self, x: Tensor) -> Tensor:
@@ -44,7 +45,7 @@ class Site(nn.Sequential):
         return last == self.width != first or (first == middle and self.may_be_last)
 
     def follow(self, module: nn.Module, _inputs: object, output: Tensor) -> Tensor:
-        if self.training != module.training:  # the module that holds this one may have been frozen
+        if self.held_below and self.training != module.training:  # its holder alone may have been frozen
             self.train(module.training)
         return self(output)
 
@@ -87,6 +88,7 @@ def _attach_site(name: str, modules: dict[str, nn.Module]) -> Site:
     leaves = [key for key in inside if not any(other.startswith(f"{key}.") for other in inside)]
     holder = next((key for key in leaves if not isinstance(modules[key], CONTAINERS)), name)
     modules[holder].add_module(INSERTED + "_above" * (holder.count(".") - name.count(".")), site)
+    site.held_below = holder != name
     module.register_forward_hook(site.follow)
     return site
 

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from shufflenode.files import write_atomically
-from shufflenode.report.results import ACCURACIES
+from shufflenode.records.metrics import metric_named
 from shufflenode.report.sweep import Setting, Sweep, spell_value
 from shufflenode.report.table import Table
 
@@ -67,7 +67,9 @@ def against_paper(tables: Sequence[Table]) -> Figure:
     extent = []
     for number, table in enumerate(tables):
         pairs = [(e.paper, e.mean, e.metric) for e in table.entries if e.paper is not None and e.mean is not None]
-        errors = np.array([(100 - x, 100 - y) if metric in ACCURACIES else (x, y) for x, y, metric in pairs]).clip(0.01)
+        errors = np.array(
+            [(100 - x, 100 - y) if metric_named(metric).more_is_better else (x, y) for x, y, metric in pairs]
+        ).clip(0.01)
         style = {"mfc": "none"} if table.layout.budget != "paper" else {}
         label = f"{table.layout.spec.title}, {table.layout.budget}"
         axes.plot(*errors.T, "o", color=f"C{number}", label=label, **style)  # type: ignore[arg-type]

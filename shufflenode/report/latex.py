@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from shufflenode.records.metrics import metric_named
 from shufflenode.report.escaping import latex
-from shufflenode.report.results import ACCURACIES, Outcome, digits_of, lead_is_noise, paired_gap
+from shufflenode.report.results import Outcome, lead_is_noise, paired_gap
 from shufflenode.report.sweep import Sweep, spell_value
 from shufflenode.report.table import Table, network_size
-from shufflenode.settings.specs import Metric
 
 # In points: the narrowest common column and text widths, a character in \footnotesize, and a column's padding.
 COLUMN_WIDTH, PAGE_WIDTH, CHARACTER, PADDING = 229, 469, 4.5, 6
@@ -34,11 +34,9 @@ def _texts(head: str, texts: Sequence[str], group: str = "") -> Column:
     return Column(group, head, [latex(text).replace("†", r"$^\dagger$") for text in texts], is_text=True)
 
 
-def _figures(
-    group: str, head: str, outcomes: Sequence[Outcome], metric: Metric, usual: int, bold: bool = True
-) -> Column:
+def _figures(group: str, head: str, outcomes: Sequence[Outcome], metric: str, usual: int, bold: bool = True) -> Column:
     """Pad what a cell lacks, so that the decimal points line up."""
-    digits, sign = digits_of(metric), -1 if metric in ACCURACIES else 1
+    digits, sign = metric_named(metric).digits, -1 if metric_named(metric).more_is_better else 1
     measured = sorted((o for o in outcomes if o.values(metric)), key=lambda o: sign * (o.mean_and_sd(metric)[0] or 0))
     best = measured[0].mean_and_sd(metric)[0] if len(measured) > 1 and bold else None
     close = best is not None and lead_is_noise(measured[0], measured[1], metric)
@@ -59,8 +57,8 @@ def _figures(
     return Column(group, head, cells)
 
 
-def _paper(group: str, figures: Sequence[float | None], metric: Metric) -> Column:
-    best = (max if metric in ACCURACIES else min)((f for f in figures if f is not None), default=None)
+def _paper(group: str, figures: Sequence[float | None], metric: str) -> Column:
+    best = (max if metric_named(metric).more_is_better else min)((f for f in figures if f is not None), default=None)
     cells = [MISSING if f is None else rf"\textbf{{{f:.2f}}}" if f == best else f"{f:.2f}" for f in figures]
     return Column(group, "Paper", cells)
 
@@ -94,7 +92,10 @@ def table_as_latex(table: Table) -> str:
                 paired_gap(entry.ours, entries[0].ours, metric) if entry is not entries[0] else None
                 for entry in entries
             ]
-            cells = [f"${gap.spell('+', digits_of(metric))}$".replace(" [", r"\;[") if gap else MISSING for gap in gaps]
+            cells = [
+                f"${gap.spell('+', metric_named(metric).digits)}$".replace(" [", r"\;[") if gap else MISSING
+                for gap in gaps
+            ]
             columns.append(Column(name, "Paired difference", cells))
     if spec.sizes:
         sizes = [network_size(entries[0]) for _, entries in table.rows]

@@ -11,10 +11,10 @@ import msgspec
 from jinja2 import Environment
 from matplotlib.figure import Figure
 
+from shufflenode.records.metrics import metric_named
 from shufflenode.records.unread import CONDITIONAL, reads
 from shufflenode.report import figures
 from shufflenode.report.formats import Grid, grid
-from shufflenode.report.results import digits_of
 from shufflenode.report.sweep import Sweep
 from shufflenode.report.table import Entry, Table
 from shufflenode.report.verdicts import HEADING, NOTES, Verdict, verdict_grid
@@ -73,7 +73,10 @@ def _primary(verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
     for verdict in (verdict for verdict in verdicts if verdict.claim.primary):
         if not chosen.setdefault(verdict.claim.claim, verdict).columns and verdict.columns:
             chosen[verdict.claim.claim] = verdict
-    return [{"verdict": v, "columns": [c.spell(digits_of(v.claim.metric)) for c in v.columns]} for v in chosen.values()]
+    return [
+        {"verdict": v, "columns": [c.spell(metric_named(v.claim.metric).digits) for c in v.columns]}
+        for v in chosen.values()
+    ]
 
 
 def _table_section(table: Table) -> dict[str, Any]:

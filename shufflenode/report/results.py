@@ -10,28 +10,9 @@ from statistics import fmean, stdev
 
 from shufflenode.hashing import digest
 from shufflenode.records.folder import FAILURE
+from shufflenode.records.metrics import metric_named
 from shufflenode.records.record import RESULT, Record, RunKey, read_records, read_runs
 from shufflenode.report.statistics import Estimate, estimate, paired_differences
-from shufflenode.settings.specs import Metric
-
-SEPARATION_LAYERS = {"separation": "conv", "separation_fc": "fc"}
-ACCURACIES = ("top1", "top5")  # the metrics of which more is better
-
-
-def digits_of(metric: Metric) -> int:
-    return 3 if metric in SEPARATION_LAYERS else 2
-
-
-def mean_correlation(matrix: list[list[float]]) -> float:
-    return fmean(value for i, row in enumerate(matrix) for j, value in enumerate(row) if i != j)
-
-
-def measure(record: Record, metric: Metric) -> float | None:
-    if metric in SEPARATION_LAYERS:
-        matrix = record.class_correlations.get(SEPARATION_LAYERS[metric])
-        return mean_correlation(matrix) if matrix else None
-    error = record.score("top5_error" if metric == "top5" else "error")
-    return error if metric == "error" else 100 - error
 
 
 @dataclass(frozen=True)
@@ -49,15 +30,15 @@ class Outcome:
     def diverged(self) -> int:
         return len(self.records) - len(self.finished)
 
-    def values(self, metric: Metric = "error") -> dict[int, float]:
-        return {r.seed: value for r in self.finished if (value := measure(r, metric)) is not None}
+    def values(self, metric: str = "error") -> dict[int, float]:
+        return {r.seed: value for r in self.finished if (value := metric_named(metric).measure(r)) is not None}
 
-    def mean_and_sd(self, metric: Metric = "error") -> tuple[float | None, float | None]:
+    def mean_and_sd(self, metric: str = "error") -> tuple[float | None, float | None]:
         values = list(self.values(metric).values())
         return fmean(values) if values else None, stdev(values) if len(values) > 1 else None
 
-    def spell(self, metric: Metric = "error") -> str:
-        digits = digits_of(metric)
+    def spell(self, metric: str = "error") -> str:
+        digits = metric_named(metric).digits
         mean, sd = self.mean_and_sd(metric)
         troubles = [f"{n} {what}" for n, what in ((self.diverged, "diverged"), (self.failed, "failed")) if n]
         if mean is None:
@@ -66,16 +47,16 @@ class Outcome:
         return f"{mean:.{digits}f}{spread} ({', '.join([f'n={len(self.values(metric))}', *troubles])})"
 
 
-def paired_gap(first: Outcome, second: Outcome, metric: Metric = "error") -> Estimate | None:
+def paired_gap(first: Outcome, second: Outcome, metric: str = "error") -> Estimate | None:
     differences = paired_differences(first.values(metric), second.values(metric))
     return estimate(differences) if differences else None
 
 
-def lead_is_noise(best: Outcome, second: Outcome, metric: Metric = "error") -> bool:
+def lead_is_noise(best: Outcome, second: Outcome, metric: str = "error") -> bool:
     """Go by the paired 95% interval or, with one seed, by how much two scores on so many images scatter."""
     if (gap := paired_gap(best, second, metric)) and gap.margin is not None:
         return abs(gap.mean) <= gap.margin
-    if metric in SEPARATION_LAYERS:
+    if not metric_named(metric).is_share_of_held_out:
         return True
     shares = [(outcome.mean_and_sd(metric)[0] or 0) / 100 for outcome in (best, second)]
     spread = sqrt(sum(share * (1 - share) for share in shares) / best.finished[0].score("images"))

@@ -12,7 +12,7 @@ from shufflenode.records.record import Data, Record
 from shufflenode.report.results import Outcome, Results, sample_notes
 from shufflenode.settings.experiment import Experiment
 from shufflenode.settings.schema import Request
-from shufflenode.settings.specs import Metric, Row, TableSpec
+from shufflenode.settings.specs import Row, TableSpec
 
 Place = tuple[int, int]  # row and column
 TUNING_RULE = "Chosen: the lowest validation error among the trials, on the first seed; † marks a lead within noise."
@@ -66,9 +66,8 @@ class Layout:
         return self.cells[0][0].request.config.budget.name
 
     @property
-    def metrics(self) -> tuple[Metric, ...]:
-        error: Metric = "error"
-        return self.spec.metrics or (error,) * len(self.spec.columns)
+    def metrics(self) -> tuple[str, ...]:
+        return self.spec.metrics or ("error",) * len(self.spec.columns)
 
     def is_settled(self, place: Place) -> bool:
         row = self.spec.rows[place[0]]
@@ -98,7 +97,7 @@ class Layout:
 class Entry:
     column: str
     cell: Cell
-    metric: Metric
+    metric: str
     paper: float | None
     ours: Outcome
     reference: Outcome | None

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from shufflenode.records.metrics import metric_named
 from shufflenode.report.formats import Grid
-from shufflenode.report.results import ACCURACIES, Outcome, digits_of
+from shufflenode.report.results import Outcome
 from shufflenode.report.statistics import LEVEL, Estimate, estimate, paired_differences
 from shufflenode.settings.specs import Claim
 
@@ -57,7 +58,7 @@ class Verdict:
 
     @property
     def spelled_gain(self) -> str:
-        return self.gain.spell("+", digits_of(self.claim.metric)) if self.gain else "-"
+        return self.gain.spell("+", metric_named(self.claim.metric).digits) if self.gain else "-"
 
 
 def decide(gain: Estimate | None, by: float = 0) -> str:
@@ -92,7 +93,7 @@ def to_pool(columns: Sequence[ColumnGain]) -> list[ColumnGain]:
 
 
 def judge(claim: Claim, budget: str, evidence_of: Callable[[str], Evidence], level: float) -> Verdict:
-    sign = 1 if claim.metric in ACCURACIES else -1
+    sign = 1 if metric_named(claim.metric).more_is_better else -1
     columns, diverged = [], 0
     for pattern in claim.columns:
         better, worse = (evidence_of(pattern.replace("{}", row)).ours for row in (claim.better, claim.worse))
@@ -118,7 +119,7 @@ def verdict_grid(verdicts: Sequence[Verdict]) -> Grid:
             f"{len(verdict.pooled)} of {len(verdict.claim.columns)}",
             f"{sum(len(c.gains) for c in verdict.pooled)}"
             + f" ({verdict.diverged} runs diverged)" * bool(verdict.diverged),
-            "; ".join(column.spell(digits_of(verdict.claim.metric)) for column in verdict.columns),
+            "; ".join(column.spell(metric_named(verdict.claim.metric).digits) for column in verdict.columns),
         ]
         for verdict in sorted(verdicts, key=lambda verdict: (verdict.budget, not verdict.claim.primary))
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from shufflenode.errors import UserError
 from shufflenode.records.job import Job
+from shufflenode.records.metrics import metric_named
 from shufflenode.records.plan import Plan, write_plan
 from shufflenode.records.record import Record, RunKey
 from shufflenode.records.unread import check_overrides_are_read
@@ -32,6 +33,8 @@ def table_name(name: str, tune: bool) -> str:
 
 def check_table(layouts: Layouts, layout: Layout, optional: bool) -> None:
     cells = layout.flat(optional)
+    for name in layout.metrics:
+        metric_named(name)
     check_cells_differ(layout)
     check_overrides_are_read([cell.request for cell in cells], layout.shared)
     for text in layout.shared:

@@ -123,6 +123,7 @@ class Recipe(Extensible, frozen=True):
     fillers: Fillers
     optimizer: Literal["sgd", "nesterov", "adamw"] = "sgd"
     classifier_lr: Positive = 1.0
+    freeze_norm: bool = False
     clip_norm: Positive | None = None
     label_smoothing: Ratio = 0.0
     disturb_label: Share = 0.0

@@ -1,7 +1,7 @@
 """The files in experiments/: tables, sweeps and claims."""
 
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from msgspec import field
 
@@ -9,7 +9,6 @@ from shufflenode.errors import UserError, near_names
 from shufflenode.settings.locations import EXPERIMENTS, read_yaml
 from shufflenode.settings.schema import Count, Frozen
 
-Metric = Literal["error", "top1", "top5", "separation", "separation_fc"]
 T = TypeVar("T")
 
 
@@ -28,7 +27,7 @@ class TableSpec(Frozen, frozen=True):
     rows: tuple[Row, ...]
     caption: str = "Error (%)"
     columns: tuple[str, ...] = ("Error",)
-    metrics: tuple[Metric, ...] = ()
+    metrics: tuple[str, ...] = ()
     note: str = ""
     sizes: bool = False
     intervals: bool = False
@@ -61,7 +60,7 @@ class Claim(Frozen, frozen=True):
     worse: str
     columns: tuple[str, ...]
     primary: bool = False
-    metric: Metric = "error"
+    metric: str = "error"
     by: float = 0.0
     controls: tuple[str, ...] = ()
 

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -32,7 +33,7 @@ class ImageClassifier(nn.Module):
         self.classes, self.image_shape, self.decoding = data.classes, data.shape, data.decoding
         self.input_shape = input_shape(experiment, data.shape)
         self.preprocess = Preprocess(data.shape, experiment.inputs, _whitens(experiment))
-        self.kernels = kernels
+        self.kernels, self.freezes_norm = kernels, experiment.recipe.freeze_norm
         self.network: nn.Module
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(derive_seed(seed, "library"))
@@ -52,6 +53,13 @@ class ImageClassifier(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         return self.classify(self.preprocess(images * 255 if images.is_floating_point() else images), "fp32")[0]
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for module in self.modules() if self.freezes_norm else ():
+            if hasattr(module, "running_mean"):
+                module.training = False  # not .eval(), which would also stop a shuffle that it holds
+        return self
 
     def classify(self, inputs: Tensor, precision: str) -> tuple[Tensor, ...]:
         """Give the fp32 scores of preprocessed images, then those of any auxiliary heads."""

@@ -75,7 +75,7 @@ def test_tables_and_claims_name_only_cells_that_exist():
 
 def test_cells_have_the_papers_sites_and_rates():
     assert (
-        "conv(64,5,pad=2) - CMS(0.3) - MP(3,stride=2) - FC(64) - DP(0.5)"
+        "conv(64,5,pad=2) - CMS(0.3) - MP(3,stride=2) - FC(64,relu=false) - DP(0.3)"
         in experiment("table2/cms_dropout").network.arch
     )
     assert "WMS(0.1)" in experiment("table5/wms").network.arch

@@ -42,7 +42,7 @@ OTHER = {
         **{"epochs": 3, "batch_size": 7, "lr": 0.3, "momentum": 0.5, "weight_decay": 0.1, "bias_lr": 3, "warmup": 0.5},
         **{"bias_decay": True, "schedule": "sqrt", "drops": "[0.5]", "drop_factor": 0.5, "input": "mean_image"},
         **{"optimizer": "adamw", "classifier_lr": 2, "clip_norm": 1, "label_smoothing": 0.1, "disturb_label": 0.1},
-        **{"cutout": 4, "mixup": 0.2, "cutmix": 0.2},
+        **{"freeze_norm": True, "cutout": 4, "mixup": 0.2, "cutmix": 0.2},
         "fillers": {
             "default": {"weights": 0.1, "bias": 1},
             "fc": "{bias:1}",

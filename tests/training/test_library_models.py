@@ -40,6 +40,15 @@ def test_a_pretrained_model_starts_from_its_weights_and_reloads_without_them(pro
         (folder := project / "run").mkdir()
         run(job, folder, Seat(1))
         monkeypatch.setattr(models.WeightsEnum, "get_state_dict", None)
+        assert torch.equal(load_run(folder).network.model.bn1.running_mean, published["bn1.running_mean"])
         assert load_run(folder).preprocess.mean[0, 0].tolist() == pytest.approx([123.675, 116.28, 103.53])
     else:
         ImageClassifier(job.experiment, job.data, None, Kernels()).load_state_dict(fresh.state_dict())
+
+
+def test_a_shuffle_acts_after_a_frozen_batch_norm(project):
+    write_photos(project / "photos")
+    job = plan(*PHOTOS, "model=resnet18", "sites=bn1", "method=cms", "rate=0.5", "recipe.freeze_norm=true")
+    model, images = ImageClassifier(job.experiment, job.data, 0, Kernels()).train(), torch.rand(2, 3, 20, 20)
+    assert not model.network.model.bn1.training
+    assert not torch.equal(model(images), model(images))
