@@ -1,6 +1,7 @@
 """Copy the finished runs of shipped tables and sweeps into results/reference/, and regenerate its files."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from shufflenode.files import write_atomically
@@ -18,6 +19,7 @@ from shufflenode.settings.compose import Composer
 from shufflenode.settings.experiment import hash_of
 from shufflenode.settings.grid import points_of
 from shufflenode.settings.locations import REFERENCE_RECORDS
+from shufflenode.settings.specs import read_sweep
 
 PUBLISHED_SWEEPS = ("lenet_recipe",)
 
@@ -33,7 +35,9 @@ def regenerate(folder: Path) -> list[str]:
         points = [point for grid in ready_grids(composer, name, []) for point in points_of(composer, grid)]
         configs = [composer.compose(point).config for point in points]
         keys = [RunKey(hash_of(experiment_of(c)), c.dataset.fingerprint or "", c.seed) for c in configs]
-        texts += [write_sweep(s, folder, f"{name}-{s.data.label}") for s in summarise_sweep(name, keys, results)]
+        for sweep in summarise_sweep(read_sweep(name).caption, keys, results):
+            # A calibration seeks the paper's figures, not the lowest.
+            texts.append(write_sweep(replace(sweep, selects=False), folder, f"{name}-{sweep.data.label}"))
     return texts
 
 

@@ -41,3 +41,14 @@ def usable_cores(physical: bool = True) -> int:
         if quota := _numbers(folder / "cpu.max") or _numbers(folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us"):
             limits.append(ceil(quota[0] / quota[1]))
     return min(*limits, (physical and psutil.cpu_count(logical=False)) or logical)
+
+
+def limit_thread_spinning() -> None:
+    """Call before torch loads. On busy cores, a thread that spins keeps out the one that it is waiting for.
+
+    This changes no number. Short spins cost an idle machine nothing, and bound the harm if it gets busy later.
+    """
+    if not {"OMP_WAIT_POLICY", "GOMP_SPINCOUNT"} & os.environ.keys():
+        idle_cores = (1 - psutil.cpu_percent(0.05) / 100) * (os.cpu_count() or 1)
+        busy = idle_cores < usable_cores() - 0.7
+        os.environ.update({"OMP_WAIT_POLICY": "PASSIVE"} if busy else {"GOMP_SPINCOUNT": "10000"})

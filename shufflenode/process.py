@@ -22,16 +22,12 @@ def _stop(number: int, _frame: object) -> NoReturn:
     raise Stopped(number)
 
 
-def limit_thread_spinning() -> None:
-    """Call before torch loads. On busy cores, a thread that spins keeps out the one that it waits for."""
-    if "OMP_WAIT_POLICY" not in os.environ:
-        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-        os.environ.setdefault("KMP_BLOCKTIME", "0")
-
-
 @contextmanager
-def importing() -> Iterator[None]:
-    """Nearly all that importing torch makes is there to stay, so looking for garbage in it is wasted."""
+def importing_torch() -> Iterator[None]:
+    """Nearly all that the import makes is there to stay, so looking for garbage in it is wasted."""
+    from shufflenode.machine import limit_thread_spinning
+
+    limit_thread_spinning()
     gc.disable()
     try:
         yield
@@ -42,7 +38,6 @@ def importing() -> Iterator[None]:
 def run_command(command: Callable[[], object]) -> None:
     """Turn signals and bad input into a short message and a non-zero exit."""
     gc.set_threshold(200_000)  # configs and records are many small objects, and little of them is garbage
-    limit_thread_spinning()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a table's ± must not crash an ASCII terminal

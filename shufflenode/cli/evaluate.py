@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shufflenode.cli.arguments import add_trust_option, new_parser, parse_with_overrides
-from shufflenode.process import importing
+from shufflenode.process import importing_torch
 from shufflenode.settings.compose import Composer
 
 
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str]) -> None:
     options = parse_with_overrides(parser, arguments)
     if not (folders := [text for text in options.overrides if "=" not in text or Path(text).is_dir()]):
         parser.error("give at least one run's folder")
-    with importing():
+    with importing_torch():
         from shufflenode.inference.loading import FinishedRun
         from shufflenode.inference.scoring import data_settings, evaluate_runs
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shufflenode.cli.arguments import add_trust_option, new_parser
-from shufflenode.process import importing
+from shufflenode.process import importing_torch
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -14,7 +14,7 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--output", "-o", type=Path, metavar="FOLDER", help="by default the run's folder")
     add_trust_option(parser)
     options = parser.parse_args(arguments)
-    with importing():
+    with importing_torch():
         from shufflenode.inference.export import export_onnx, export_safetensors
         from shufflenode.inference.loading import load_run
 

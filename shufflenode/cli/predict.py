@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shufflenode.cli.arguments import add_trust_option, new_parser
-from shufflenode.process import importing
+from shufflenode.process import importing_torch
 from shufflenode.report.escaping import inert
 
 
@@ -17,7 +17,7 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--accelerator", choices=("auto", "cpu", "gpu", "mps"), default="auto")
     add_trust_option(parser)
     options = parser.parse_intermixed_args(arguments)
-    with importing():
+    with importing_torch():
         from shufflenode.inference.loading import FinishedRun
         from shufflenode.inference.prediction import predict_files
 

@@ -29,12 +29,13 @@ class Sweep:
     settings: list[Setting]
     split: str
     missing: int
+    selects: bool = True  # whether the lowest error is what the sweep is after
 
     @property
     def ranked(self) -> list[Setting]:
         """Only validation scores select, and a setting that diverged on any seed cannot win."""
         sound = [s for s in self.settings if s.outcome.finished and not s.outcome.diverged]
-        selects = self.split == "val" and len(self.settings) > 1
+        selects = self.selects and self.split == "val" and len(self.settings) > 1
         return sorted(sound, key=lambda setting: setting.outcome.mean_and_sd()[0] or 0) if selects else []
 
     @property

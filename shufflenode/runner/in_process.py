@@ -8,6 +8,7 @@ from platform import node
 from shufflenode.errors import UserError, say
 from shufflenode.files import try_lock
 from shufflenode.machine import usable_cores
+from shufflenode.process import importing_torch
 from shufflenode.records.job import Job, Seat
 from shufflenode.records.record import RESULT, Record, read_record
 from shufflenode.runner.claiming import folder_of, try_to_claim
@@ -38,8 +39,9 @@ def least_busy(gpus: list[str], runs_dir: Path, held: ExitStack) -> str:
 
 def run_here(job: Job) -> Record | None:
     """Give the record, unless this is a rank above 0 or the job is running elsewhere."""
-    from shufflenode.runner.tasks import attempt
-    from shufflenode.training.hardware import usable_gpus
+    with importing_torch():
+        from shufflenode.runner.tasks import attempt
+        from shufflenode.training.hardware import usable_gpus
 
     rank, local_rank, ranks = outside_rank() or (0, 0, 1)
     trainer = job.trainer

@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from shufflenode.errors import UserError, explain
-from shufflenode.process import limit_thread_spinning
+from shufflenode.machine import limit_thread_spinning
 
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 STOP_SECONDS = 5
@@ -48,12 +48,6 @@ def _starting() -> Iterator[None]:
     finally:
         listen()
         sys.modules["__main__"] = script
-
-
-def warm_up() -> None:
-    """Start importing torch for the workers, while this process has other things to do."""
-    with _starting():
-        pass
 
 
 class Worker:

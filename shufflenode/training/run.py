@@ -30,7 +30,7 @@ from shufflenode.training.module import TrainingModule
 from shufflenode.training.provenance import commit, provenance
 from shufflenode.training.separation import class_correlations
 
-FEWEST_SCORED_TRAINING_IMAGES = 5000
+FEWEST_SCORED_TRAINING_IMAGES = 1000
 
 
 def run(job: Job, folder: Path, seat: Seat) -> None:

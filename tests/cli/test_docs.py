@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from shufflenode.cli.main import dispatch
-from tests.helpers import ROOT, write_digits, write_files, write_photos
+from tests.helpers import ROOT, write_digits, write_files, write_patterns, write_photos
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TRAINING = ("train", "table", "compare", "sweep", "figure2")
@@ -41,6 +41,8 @@ def test_the_commands_of_a_page(project, page, capfd):
     for name, classes in (("cifar10", 10), ("cifar100", 100)):
         write_digits(project / f"data/{name}.npz", shape=(32, 32, 3), classes=classes)
     write_digits(project / "data/fashion_mnist.npz")
+    for split in ("train", "val"):
+        write_patterns(project / "data/imagenette2-320" / split, 2, "0123456789")
     write_photos(project / "photos"), write_photos(project / "new_photos", 3, prefix="new")
     ran = 0
     for name, language, text in blocks(page):

@@ -159,3 +159,13 @@ def test_ctrl_c_during_start_up_prints_no_traceback(project, delay):
     time.sleep(delay)
     os.killpg(process.pid, signal.SIGINT)
     assert process.communicate(timeout=60)[0].endswith("Stopped; the same command continues from here.\n")
+
+
+@pytest.mark.parametrize(
+    ("load", "expected"), [(0, {"GOMP_SPINCOUNT": "10000"}), (100, {"OMP_WAIT_POLICY": "PASSIVE"})]
+)
+def test_threads_do_not_spin_on_busy_cores(monkeypatch, load, expected):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(machine.psutil, "cpu_percent", lambda _: load)
+    machine.limit_thread_spinning()
+    assert os.environ == expected
