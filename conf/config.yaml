@@ -41,7 +41,7 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: ${expanduser:${runs_dir}}/.hydra/${now:%Y-%m-%d_%H-%M-%S-%f}
+    dir: ${runs_dir}/.hydra/${now:%Y-%m-%d_%H-%M-%S-%f}
     subdir: .
   job:
     name: shufflenode

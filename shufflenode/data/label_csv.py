@@ -25,6 +25,8 @@ HEADER_SEARCH_ROWS = 20
 MOST_SPLITS = 12
 # What spreadsheets, R, pandas and databases write for a missing value.
 MISSING = re.compile(r"|#(N/A|NV|[A-Z/0]+[!?])|[Nn]/[Aa]|NA|<NA>|NaN|nan|NULL|null|None")
+INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # East Asian keyboards' full-width ASCII
 Row = tuple[int, list[str]]
 
 
@@ -83,14 +85,14 @@ class _Files:
 
 
 def _label(text: str, spellings: dict[str, str], where: str) -> str:
-    label = unicodedata.normalize("NFC", " ".join(text.split()))
+    label = unicodedata.normalize("NFC", " ".join(INVISIBLE.sub("", text).split()))
     if MISSING.fullmatch(label):
         raise UserError(f"{where}: the label is empty" + f" ({label} marks a missing value)" * bool(label))
-    if any(unicodedata.category(character) in ("Cc", "Cf") for character in label):
+    if any(unicodedata.category(character) == "Cc" for character in label):
         raise UserError(f"{where}: the label {label!r} has a control character")
     likeness = label if len(label) == 1 else re.sub(r"(?<=\d)[.,]00?$", "", label.casefold().rstrip(".,;"))
-    if (other := spellings.setdefault(likeness, label)) != label:
-        raise UserError(f"{where}: {label!r} and {other!r} differ only in case or punctuation; use one")
+    if (other := spellings.setdefault(likeness.translate(NARROW), label)) != label:
+        raise UserError(f"{where}: {label!r} and {other!r} differ only in case or punctuation, or in width; use one")
     return label
 
 

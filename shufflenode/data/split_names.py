@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from shufflenode.errors import UserError, near_names, some_of
 from shufflenode.settings.schema import SplitNames
@@ -18,7 +19,7 @@ VAGUE_WORDS = {"eval", "evaluation", "dev", "holdout", "heldout", "fold", "kfold
 
 
 def words_of(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[XY])(?=[A-Z]?[a-z])", " ", name).lower()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[XY])(?=[A-Z]?[a-z])", " ", normalize("NFKC", name)).lower()
     return re.findall(r"[^\W\d_]+", re.sub(r"(train|training|test|testing|val|valid)(set|data)\b", r"\1 \2", spaced))
 
 

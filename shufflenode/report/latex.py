@@ -146,7 +146,7 @@ def _float(columns: list[Column], sentences: list[str], stem: str, comments: lis
             r"\centering",
             rf"\caption{{{caption}}}",
             rf"\label{{tab:{re.sub(r'[^A-Za-z0-9]+', '-', stem)}}}",
-            r"\footnotesize\setlength{\tabcolsep}{3pt}",
+            r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
             *(line for part in _fitting_parts(columns) for line in _tabular(part)),
             rf"\end{{{kind}}}",
             "",

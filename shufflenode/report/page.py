@@ -64,7 +64,7 @@ def _summary(tables: Sequence[Table]) -> dict[str, Any] | None:
         for t in tables
     ]
     plots = {"Ours against the papers'": figures.against_paper(tables)}
-    return _section("", lines, (["Table", "Budget", "Measured", "Mean distance"], rows), plots)
+    return _section("", lines, (["Table", "Budget", "Measured", "Gap"], rows), plots)
 
 
 def _primary(verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:

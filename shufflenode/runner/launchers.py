@@ -13,6 +13,7 @@ from shufflenode.runner.claiming import folder_of
 from shufflenode.runner.hydra_app import call_hydra
 from shufflenode.runner.in_process import run_here
 from shufflenode.settings.compose import Composer
+from shufflenode.settings.overrides import quote
 
 MOST_REQUEUES = 1000
 
@@ -26,6 +27,7 @@ def run_through_launcher(pending: Sequence[Job], composer: Composer) -> list[str
     """The first job's settings choose and configure the launcher. Give a message for each job with no record."""
     request = pending[0].request
     numbered = [f"+job=range({len(pending)})", "hydra/sweeper=basic", "hydra.sweeper.params=null"]
+    numbered.append(quote(f"runs_dir={pending[0].runs_dir}"))  # Hydra would take a ~ for a folder's name
     if (request.hydra.launcher or {}).get("max_num_timeout") == 0:  # submitit would not requeue at all
         numbered.append(f"hydra.launcher.max_num_timeout={MOST_REQUEUES}")
     task = partial(_run_numbered, list(pending), Path.cwd())

@@ -129,6 +129,7 @@ def _through_hydra(composer: Composer, overrides: Sequence[str], first: Request,
     if (first.hydra.sweeper or {}).get(FAILURE_RATE) == 0:  # Optuna would stop at the first diverged trial
         implied.append(f"hydra.sweeper.{FAILURE_RATE}=1")
     (runs_dir := Path(first.config.runs_dir).absolute()).mkdir(parents=True, exist_ok=True)
+    implied.append(quote(f"runs_dir={runs_dir}"))  # Hydra would take a ~ for a folder's name
     with TemporaryDirectory(dir=runs_dir, prefix=".trials-") as trials:  # where other machines can write too
         task = partial(_run_trial, Path(trials), Path.cwd())
         status = call_hydra(task, [*["--multirun"] * multirun, *composer.for_hydra([*overrides, *implied])])

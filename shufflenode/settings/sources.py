@@ -72,4 +72,3 @@ class LibraryModels(ConfigSource):
 def register_with_hydra() -> None:
     for source in (OwnFolder, LibraryModels):
         Plugins.instance().register(source)
-    OmegaConf.register_new_resolver("expanduser", lambda path: str(Path(path).expanduser()), replace=True)

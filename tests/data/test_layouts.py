@@ -160,7 +160,9 @@ def test_ids_and_other_column_names(project):
     assert own("own.csv", *columns, "dataset.pictures=p").counts == {"train": 24, "test": 6}
 
 
-@pytest.mark.parametrize("labels", [("1", "5", "1,000", "5,000"), ("²", "2"), ("1.1", "1.10"), ("a", "A")])
+@pytest.mark.parametrize(
+    "labels", [("1", "5", "1,000", "5,000"), ("²", "2"), ("1.1", "1.10"), ("a", "A"), ("a\u200cb", "ab")]
+)
 def test_labels_are_text(project, labels):
     listing(project, "file,label", lambda n: f'p/{n}.png,"{labels[n % len(labels)]}"')
     assert own("own.csv").classes == tuple(sorted(labels))
@@ -172,6 +174,7 @@ def test_labels_are_text(project, labels):
         ({20: 'a,"see the other sheet'}, "line 22: a quote is never closed"),
         ({20: 'a,"5 inch', 25: 'b,6"'}, "line 22: a quote is never closed"),
         ({4: "#N/A,"}, "line 6: the label is empty"),
+        ({4: "\uff41,"}, "line 6: .* differ only in"),
         ({4: ""}, "line 6: the label is empty"),
     ],
 )
