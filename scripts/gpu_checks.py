@@ -39,7 +39,7 @@ def stages(out: Path, overrides: list[str], rehearse: bool) -> dict[str, list[st
     bench = ["scripts.bench", "--resume", "--json", str(out / "bench.json"), *data, "--only"]
     places = [f"runs_dir={out / 'runs'}", f"results_dir={out / 'results'}"]
     return {
-        "tests": ["pytest", "-q", "tests/training/test_devices.py"],
+        "tests": ["pytest", "-q", "-p", "no:cacheprovider", "tests/training/test_devices.py"],
         **{f"bench-{name}": [*bench, name] for name in BENCH_SECTIONS[: 1 if rehearse else None]},
         **{name: ["shufflenode", *command, *places, *overrides] for name, command in TRAINING.items()},
     }
