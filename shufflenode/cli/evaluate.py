@@ -25,6 +25,6 @@ def main(arguments: Sequence[str]) -> None:
 
     runs = [FinishedRun(folder, options.trust_code) for folder in folders]
     overrides = [text for text in options.overrides if text not in folders]
-    config, split = data_settings(Composer(options.config_dir), runs[0].record, overrides)
-    evaluation = evaluate_runs(runs, config, split, options.ten_crop)
+    asked = data_settings(Composer(options.config_dir), runs[0].record, overrides)
+    evaluation = evaluate_runs(runs, asked, options.ten_crop)
     print(f"{len(runs)} model(s), {'ten crops' if options.ten_crop else 'centre crop'}: {evaluation}")

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 from tabulate import tabulate
 from torch import Tensor
 
@@ -19,7 +21,7 @@ from shufflenode.records.job import Seat
 from shufflenode.records.record import Record
 from shufflenode.settings.compose import Composer
 from shufflenode.settings.overrides import FOLDER_KEYS, key_of
-from shufflenode.settings.schema import Config, Split
+from shufflenode.settings.schema import Config, Dataset, Split
 from shufflenode.training.evaluation import Scores, score
 from shufflenode.training.hardware import configure_process, usable_gpus
 
@@ -54,28 +56,28 @@ class Evaluation:
         )
 
 
-def data_settings(composer: Composer, record: Record, overrides: Sequence[str]) -> tuple[Config, Split | None]:
-    """Give the config that says where the data is, and the split if one is asked for."""
+class Asked(NamedTuple):
+    config: Config  # its data set is read as the run's own was
+    as_other_data: Dataset
+    split: Split | None  # by default, the one that the runs were scored on
+
+
+def data_settings(composer: Composer, record: Record, overrides: Sequence[str]) -> Asked:
     keys = [key_of(text) for text in overrides]
     if unread := [key for key in keys if key not in READ_KEYS and not key.startswith(READ_SECTIONS)]:
-        raise UserError(
-            f"evaluate does not read {unread[0]}=: a run is scored with the settings that it was trained with"
-        )
-    elsewhere = {"dataset.path", "dataset.factory"} & set(keys)
-    as_trained = [text for text in record.labels.overrides if key_of(text).startswith(READ_SECTIONS)]
+        raise UserError(f"evaluate does not read {unread[0]}=: a run keeps the settings that it was trained with")
     name = record.settings.inputs.dataset
     known = any((folder / "dataset" / f"{name}.yaml").exists() for folder in composer.folders)
-    if "dataset" in keys or (elsewhere and name != "custom") or not known:
-        as_trained, name = [], "custom"
-    # A factory is code, which a record alone must not get imported.
-    kept = [text for text in as_trained if not key_of(text).startswith("dataset.factory")]
-    config = composer.compose([f"dataset={name}", *kept, *overrides]).config
-    return config, config.evaluate_on if "evaluate_on" in keys else None
+    dataset = f"dataset={name if known else 'custom'}"
+    # Not its factory, which is code: a record alone must not get that imported.
+    as_trained = [text for text in record.labels.overrides if key_of(text).startswith(READ_SECTIONS[:2])]
+    config, other = (composer.compose([dataset, *kept, *overrides]).config for kept in (as_trained, []))
+    any_shape = {"shape": None, "classes": None} if other.dataset.path or other.dataset.factory else {}
+    return Asked(config, replace(other.dataset, **any_shape), config.evaluate_on if "evaluate_on" in keys else None)
 
 
-def evaluate_runs(runs: Sequence[FinishedRun], config: Config, split: Split | None, ten_crop: bool) -> Evaluation:
-    """With no `split`, take the one that the runs were scored on."""
-    first = runs[0].record
+def evaluate_runs(runs: Sequence[FinishedRun], asked: Asked, ten_crop: bool) -> Evaluation:
+    first, config, split = runs[0].record, asked.config, asked.split
     kinds = {(r.data.classes, r.data.shape, r.data.decoding, r.settings.evaluate_on) for r in (x.record for x in runs)}
     if len(kinds) > 1 or len({run.record.data.fingerprint for run in runs}) > 1:
         raise UserError("these runs differ in their data or split, so they cannot be averaged")
@@ -86,7 +88,8 @@ def evaluate_runs(runs: Sequence[FinishedRun], config: Config, split: Split | No
             raise UserError("the validation split is cut from images that this run was trained on")
         rows = read_split(data, label).take(slice(first.settings.inputs.eval_images))
     else:
-        data = prepare(config.dataset, None, config.data_dir, config.cache_dir, (first.data.shape, first.data.decoding))
+        like = (first.data.shape, first.data.decoding)
+        data = prepare(asked.as_other_data, None, config.data_dir, config.cache_dir, like)
         label, rows, notes = _unseen_rows(data, runs, split)
     device = torch.device(next(iter(usable_gpus(config.trainer.accelerator)), "cpu"))
     configure_process(device, config.trainer.threads or usable_cores())

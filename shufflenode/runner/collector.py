@@ -12,7 +12,7 @@ from shufflenode.errors import explain_or_raise, warn
 from shufflenode.files import write_atomically
 from shufflenode.records.identity import experiment_of
 from shufflenode.records.plan import Plan
-from shufflenode.records.record import Data, Record
+from shufflenode.records.record import Data, Record, RunKey
 from shufflenode.report.formats import as_markdown, as_text, write_table
 from shufflenode.report.results import Outcome, Results
 from shufflenode.report.sweep import Sweep, summarise_sweep
@@ -40,7 +40,9 @@ class Collector:
         known = {path.stem for folder in layouts.composer.folders for path in folder.glob("budget/*.yaml")}
         self.budgets = asked[-1:] or sorted(known, key=lambda budget: (budget != "paper", budget))
         self.datasets = {record.settings.inputs.dataset for record in results.records.values()}
-        self.found_at = {(run.source, run.key.data) for plan in plans for run in plan.runs}
+        self.sources: dict[str, set[str]] = defaultdict(set)  # by fingerprint
+        for run in (run for plan in plans for run in plan.runs if run.source):
+            self.sources[run.key.data].add(run.source)
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -95,27 +97,32 @@ class Collector:
         cells = layout.flat()
         found: dict[str, dict[str, Data]] = defaultdict(dict)
         for cell in cells:
-            # Cells that differ only in their data are told apart by what each source held when it was trained on.
             has_twin = any(other.settings == cell.settings and other.source != cell.source for other in cells)
             for fingerprint, record in self.results.fingerprints(cell.settings).items():
-                named = record.data.label == Path(cell.request.config.dataset.path or "").name
-                planned = any(data == fingerprint for source, data in self.found_at if source)
-                if not has_twin or (cell.source, fingerprint) in self.found_at or (named and not planned):
+                if self._is_data_of(cell, record.data, has_twin):
                     found[cell.source][fingerprint] = record.data
         choices = product(*([versions[key] for key in sorted(versions)] for versions in found.values()))
         return [dict(zip(found, choice, strict=True)) for choice in choices if choice]
+
+    def _is_data_of(self, cell: Cell, data: Data, has_twin: bool) -> bool:
+        """Plans say what each source held when it was trained on. Failing that, go by the name of its path."""
+        sources = self.sources[data.fingerprint]
+        if cell.source in sources:
+            return True
+        if path := cell.request.config.dataset.path:
+            return data.label == Path(path).name and not (has_twin and sources)
+        return not has_twin
 
     def _trials(self, data: dict[str, Data], trials: list[tuple[str, Cell]]) -> list[Record | None]:
         fingerprints = {version.fingerprint for version in data.values()}
 
         def record_of(cell: Cell) -> Record | None:
             seed, versions = cell.request.config.seed, self.results.fingerprints(cell.settings)
+            # With copies in the data, validation runs have a fingerprint of their own.
             fitting = [f for f in versions if f in fingerprints] or [
-                f for f in versions if (cell.source, f) in self.found_at
+                f for f in versions if cell.source in self.sources[f]
             ]
-            return next(
-                (r for f in fitting for r in self.results.outcome(cell.settings, f).records if r.seed == seed), None
-            )
+            return self.results.records.get(RunKey(cell.settings, fitting[0], seed)) if fitting else None
 
         return [record_of(cell) for _, cell in trials]
 

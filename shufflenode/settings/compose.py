@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from hashlib import sha256
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from shufflenode.settings.overrides import key_of, quoted, section_of
 from shufflenode.settings.schema import HydraChoices, Request
 
 SEARCH_PATH = "hydra.searchpath"
+MOST_FILES = 5000
 
 
 def hydra_options() -> dict[str, Any]:
@@ -119,7 +121,7 @@ class Composer:
         key = tuple(overrides)
         if key in self._composed:
             return self._composed[key]
-        cached = (cached or self.cached) and SEARCH_PATH not in map(key_of, overrides)
+        cached = (cached or self.cached) and SEARCH_PATH not in map(key_of, overrides) and bool(self._files_hash)
         path = user_cache() / "composed" / f"{digest(self._files_hash, key)}.json" if cached else None
         with suppress(OSError, msgspec.DecodeError):
             if path:
@@ -149,10 +151,12 @@ class Composer:
             return summarise(config, config.hydra, self._resolved), len(config.hydra.runtime.config_sources)
 
     @cached_property
-    def _files_hash(self) -> str:
+    def _files_hash(self) -> str | None:
+        """Give nothing for a config folder that holds so much else that walking it would cost more than it saves."""
+        if len(files := list(islice(_files_under(self.folders), MOST_FILES))) == MOST_FILES:
+            return None
         whole = sha256(version("hydra-core").encode())
-        own = sorted(path for folder in self.folders for path in _yaml_files(folder))
-        for path in (*own, *sorted(Path(__file__).parent.glob("*.py"))):
+        for path in (*sorted(f for f in files if f.suffix == ".yaml"), *sorted(Path(__file__).parent.glob("*.py"))):
             whole.update(os.fsencode(path) + sha256(path.read_bytes()).digest())
         return whole.hexdigest()
 
@@ -169,6 +173,6 @@ class Composer:
                 raise UserError(f"{cell} writes out its own network, so model={model} would not be trained: add arch=")
 
 
-def _yaml_files(folder: Path) -> Iterator[Path]:
-    for parent, _, names in os.walk(folder, followlinks=True):
-        yield from (Path(parent, name) for name in names if name.endswith(".yaml"))
+def _files_under(folders: list[Path]) -> Iterator[Path]:
+    for parent, _, names in (found for folder in folders for found in os.walk(folder, followlinks=True)):
+        yield from (Path(parent, name) for name in names)

@@ -68,6 +68,8 @@ def to_request(composed: Composed, overrides: Sequence[str]) -> Request:
             raise UserError(f"the first line of the cell {cell} must be `# @package _global_`")
     if several := next((group for group, choice in composed.choices.items() if not isinstance(choice, str | None)), 0):
         raise UserError(f"{several}= takes one name; list several in a file of your own")
+    if isinstance(name := values.get("model"), str):
+        raise UserError(f"a file chooses its model in its defaults list: `- override /model: {name}`")
     if isinstance(values.get("model"), dict):
         values["model"] = _with_options_apart(values["model"])
     _check_keys(values, Config, "")

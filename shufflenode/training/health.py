@@ -30,15 +30,16 @@ class Health(Observer):
 
 
 def _log_health(board: Any, module: TrainingModule) -> None:
+    """The tags sort after the errors', since HParams opens with the first five."""
     step = module.history.step
     for name, parameter in module.model.network.named_parameters():
         if parameter.dim() > 1:
             values = parameter.detach().flatten()[:: parameter.numel() // HISTOGRAM_VALUES | 1]
             board.add_histogram(f"weights/{name}", values.float().cpu(), step, bins=HISTOGRAM_BINS)
             if parameter.grad is not None:
-                board.add_scalar(f"gradient_norm/{name}", parameter.grad.norm(), step)
+                board.add_scalar(f"weights_gradient_norm/{name}", parameter.grad.norm(), step)
     for name, share in dead_shares(module).items():
-        board.add_scalar(f"dead_units/{name}", 100 * share, step)
+        board.add_scalar(f"weights_dead_units/{name}", 100 * share, step)
 
 
 def dead_shares(module: TrainingModule) -> dict[str, float]:

@@ -24,7 +24,7 @@ class TensorBoard(TensorBoardLogger):
 
     def log_hyperparams(self, params: Any, *_: Any, **__: Any) -> None:
         # With no experiment summary, TensorBoard takes its columns from all runs, not from the first.
-        shared = {name: value for name, value in params.items() if name != "seed"}
+        shared = {name: value for name, value in params.items() if name not in ("seed", GROUP)}
         self.experiment.file_writer.add_summary(hparams_pb(shared, trial_id=params[GROUP]))
 
     def save(self) -> None:

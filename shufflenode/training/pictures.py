@@ -16,7 +16,7 @@ from shufflenode.training.module import TrainingModule
 SAMPLES = 16
 TILE_PIXELS = 96
 MOST_NAMED_CLASSES, MOST_COUNTED_CLASSES = 128, 32
-NAME_PIXELS = 130
+NAME_PIXELS, MATRIX_PIXELS = 110, 240  # together, the width of a card in TensorBoard
 
 
 class Pictures(Observer):
@@ -71,8 +71,8 @@ def _confusion_picture(confusion: Tensor, classes: tuple[str, ...]) -> Tensor:
     matrix = Image.fromarray((255 * (1 - shares)).byte().numpy())
     if len(classes) > MOST_NAMED_CLASSES:
         return pil_to_tensor(matrix)
-    cell = max(12, min(80, 400 // len(classes)))
-    side, font = cell * len(classes), ImageFont.load_default(min(14, cell - 1))
+    cell = max(12, MATRIX_PIXELS // len(classes))
+    side, font = cell * len(classes), ImageFont.load_default(11)
     names = Image.new("L", (NAME_PIXELS, side), "white")
     for row, name in enumerate(classes):
         ImageDraw.Draw(names).text((NAME_PIXELS - 4, (row + 0.5) * cell), " ".join(name.split())[:18], 0, font, "rm")

@@ -16,14 +16,14 @@ from shufflenode.training.history import Execution
 from shufflenode.training.model import ImageClassifier
 from shufflenode.training.optimizers import make_optimizer
 
-TRIAL_FLOPS = {"cpu": 6e10, "cuda": 1e13, "mps": 1e12}
+TRIAL_FLOPS = {"cpu": 3.2e11, "cuda": 1e13, "mps": 1e12}
 FEWEST_IMAGES, TRIAL_SECONDS = 8, 0.15
 
 
 def _fastest(work: Callable[[], object], device: torch.device) -> float:
-    work()
+    """The first calls also wait for memory and for the choice of kernels."""
     times: list[float] = []
-    while not times or sum(times) < TRIAL_SECONDS:
+    while len(times) < 3 or sum(times[1:]) < TRIAL_SECONDS:
         start = time.perf_counter()
         work()
         torch.get_device_module(device).synchronize()
@@ -47,16 +47,14 @@ def time_network(
     )
     draws, labels = torch.rand(count, 3, device=device), torch.zeros(count, dtype=torch.int64, device=device)
 
-    def descend(some: int) -> None:
+    def descend() -> None:
         optimizer.zero_grad()
-        heads = model.classify(model.preprocess(images[:some], draws[:some]), precision)
-        torch.stack([cross_entropy(scores, labels[:some]) for scores in heads]).sum().backward()
+        heads = model.classify(model.preprocess(images, draws), precision)
+        torch.stack([cross_entropy(scores, labels) for scores in heads]).sum().backward()
         optimizer.step()
 
-    step = _fastest(lambda: descend(count), device)
-    if count < batch:  # part of a step goes to the weights, whatever the batch
-        few = max(2, count // 4)
-        each = (step - _fastest(lambda: descend(few), device)) / (count - few)
-        step += (batch - count) * max(each, step / count / 4)
+    step = _fastest(descend, device)
+    if count < batch:  # the optimiser's part is the same whatever the batch
+        step += (step - _fastest(optimizer.step, device)) * (batch / count - 1)
     with evaluating(model):
         return step, _fastest(lambda: scores_of(model, images, precision), device) / count / seat.ranks

@@ -46,3 +46,17 @@ def test_the_message_for_a_damaged_checkpoint_gives_a_way_that_works(cli):
     (only_run() / "result.json").unlink()
     cli("train", *SMALL)
     assert "test error" in cli("evaluate", only_run())
+
+
+def test_the_names_of_the_runs_own_splits_are_remembered_and_not_forced_on_other_data(cli, project):
+    write_patterns(project / "photos/train"), write_patterns(project / "photos/eval", 2)
+    write_patterns(project / "other", 3)
+    cli("train", "dataset=custom", "dataset.path=photos", "dataset.splits.test=eval", "arch=FC(classes)")
+    assert "on 6 images" in cli("evaluate", only_run(), "dataset.path=photos")
+    assert "on 9 images" in cli("evaluate", only_run(), "dataset.path=other")
+
+
+def test_a_ready_made_sets_run_takes_pictures_of_any_size(cli, project):
+    cli("train", *SMALL)
+    write_patterns(project / "mine", 2, ("3", "7"))
+    assert "on 4 images" in cli("evaluate", only_run(), "dataset.path=mine")

@@ -240,3 +240,17 @@ def test_the_example_notebook_runs_in_a_real_kernel(project):
         if "data" in output
     ]
     assert any("<td>__main__.Noise" in page for page in pages)
+
+
+def test_a_target_in_a_cell_gives_way_to_a_rows_method(cli):
+    cell = (
+        "# @package _global_\ndefaults: [/experiment/table7/cms@_here_, _self_]\n"
+        "method: {_target_: ideas.Noise, scale: 2}"
+    )
+    table = "title: T\nrows: [{label: Own, cells: [own]}, {label: CMS, cells: [own], overrides: [method=cms]}]"
+    write_files("mine", experiment__t__own_yaml=cell, experiments__t_yaml=table)
+    cli("table", "t", "--config-dir", "mine", "budget=smoke")
+    assert sorted(r["network"].split(" - ")[3] for r in results()) == ["CMS(0.3)", "ideas.Noise(0.3,scale=2)"]
+    target = {"_target_": "ideas.Noise", "scale": 2}
+    assert shufflenode.train(experiment="table7/cms", method=target, budget="smoke").folder.endswith("seed0")
+    assert len(results()) == 2

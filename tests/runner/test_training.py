@@ -61,7 +61,7 @@ def test_tensorboard_has_scalars_hparams_and_pictures(cli):
     events = EventAccumulator(str(only_run())).Reload()
     assert set(events.Tags()["scalars"]) == {
         *("train/loss", "train/error", "train/clean_error", "train/lr", "test/error", "test/loss"),
-        *("gradient_norm/conv1.weight", "gradient_norm/fc1.weight", "dead_units/relu1"),
+        *("weights_gradient_norm/conv1.weight", "weights_gradient_norm/fc1.weight", "weights_dead_units/relu1"),
     }
     assert set(events.Tags()["histograms"]) == {"weights/conv1.weight", "weights/fc1.weight"}
     assert events.Scalars("test/error")[-1].value == pytest.approx(results()[0]["test_error"])

@@ -124,8 +124,8 @@ def test_each_setting_changes_what_a_command_does_or_is_refused(project, monkeyp
             config.dataset.separation,
         )
 
-    def instead_of_scoring(_runs, config, split, _ten_crop):
-        raise Reached(config.dataset, config.trainer, split)
+    def instead_of_scoring(_runs, asked, _ten_crop):
+        raise Reached(asked.config.dataset, asked.config.trainer, asked.split)
 
     monkeypatch.setattr(execution, "_run", instead_of_training)
     monkeypatch.setattr(scoring, "evaluate_runs", instead_of_scoring)
