@@ -1,6 +1,7 @@
 """A source's contents -> stored pixels, splits, a fingerprint and an inventory."""
 
 import os
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ import numpy as np
 
 from shufflenode.data.contents import Contents, Source
 from shufflenode.data.listing import is_image_name
-from shufflenode.data.pictures import choose_shape
+from shufflenode.data.pictures import NeedsSurvey, choose_shape, survey
 from shufflenode.data.pixel_store import Stored, store_arrays, store_pictures
 from shufflenode.data.prepared import TOO_FEW, Decoding, Prepared
-from shufflenode.data.scale import fit_arrays
+from shufflenode.data.scale import RunScale, sample_of, span_for
 from shufflenode.data.splitting import TEST_SHARE, VAL_SHARE, cut, without_copies
 from shufflenode.errors import UserError, some_of
 from shufflenode.hashing import digest
@@ -91,17 +92,22 @@ def _store(
 ) -> tuple[Shape, Stored]:
     images: dict[str, Any] = {name: contents.images[name] for name in contents.labels}
     shape, decoding = like or (None, None)
+    run = RunScale(decoding.span) if decoding and decoding.span else None
     if isinstance(images["train"], np.ndarray):
         height, width, channels = images["train"].shape[1:]
         shape = shape or (channels, size or height, size or width)
-        span = fit_arrays(images, origin)
-        decoding = decoding if decoding and decoding.span else Decoding(span)
-        return shape, store_arrays(list(images.values()), shape, decoding, store)
+        total = sum(map(len, images.values()))
+        deep = {name: [sample_of(a, total, f"{origin}, {name}")] for name, a in images.items() if a.dtype != np.uint8}
+        return shape, store_arrays(list(images.values()), shape, Decoding(span_for(deep, origin, run)), store)
     pictures = [picture for part in images.values() for picture in part]
     if dataset.shape and not shape:
         shape = (dataset.shape[0], size or dataset.shape[1], size or dataset.shape[2])
     shape = shape or choose_shape(pictures, size)
-    return shape, store_pictures(pictures, shape, decoding, store)
+    if not run:  # most sets are plain 8-bit pictures, which need no survey
+        with suppress(NeedsSurvey):
+            return shape, store_pictures(pictures, shape, decoding, store)
+    found = survey(images, origin, run)
+    return shape, store_pictures(pictures, shape, Decoding(found.span, (decoding or found).ground), store)
 
 
 def _inventory(

@@ -1,7 +1,7 @@
 """Decoding pictures, the same way for training and for prediction."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from shufflenode.data.contents import Picture
 from shufflenode.data.prepared import Decoding
-from shufflenode.data.scale import Sample, fit_span, sample_of, to_bytes
+from shufflenode.data.scale import RunScale, Sample, sample_of, span_for, to_bytes
 from shufflenode.errors import UserError
 from shufflenode.machine import usable_cores
 
@@ -104,12 +104,14 @@ def _lost_shares(image: Image.Image) -> list[float] | None:
     return [float(weights[(np.abs(colours - ground) < FAINT).all(2)].sum() / weights.sum()) for ground in GROUNDS]
 
 
-def survey(pictures: Sequence[Picture]) -> Decoding:
+def survey(splits: Mapping[str, Sequence[Picture]], origin: object, run: RunScale | None) -> Decoding:
+    inspect = partial(_inspect, total=sum(map(len, splits.values())))
     with ThreadPoolExecutor(usable_cores(physical=False)) as threads:
-        found = list(threads.map(partial(_inspect, total=len(pictures)), pictures))
-    worst = np.max([[0.0] * len(GROUNDS), *(lost for _, lost in found if lost)], axis=0)
+        found = {split: list(threads.map(inspect, pictures)) for split, pictures in splits.items()}
+    worst = np.max([[0.0] * len(GROUNDS), *(lost for part in found.values() for _, lost in part if lost)], axis=0)
     ground = GROUNDS[int(worst.clip(0.5).argmin())]  # the first on which most of every picture shows
-    return Decoding(fit_span(sample for sample, _ in found if sample), ground)
+    samples = {split: [sample for sample, _ in part if sample] for split, part in found.items()}
+    return Decoding(span_for(samples, origin, run), ground)
 
 
 def _inspect(picture: Picture, total: int) -> tuple[Sample | None, list[float] | None]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shufflenode.data.contents import Picture
-from shufflenode.data.pictures import NeedsSurvey, decode, opened, resize, survey
+from shufflenode.data.pictures import decode, opened, resize
 from shufflenode.data.prepared import Decoding
 from shufflenode.data.scale import to_bytes
 from shufflenode.errors import UserError
@@ -62,15 +62,6 @@ def store_arrays(arrays: Sequence[np.ndarray], shape: tuple[int, ...], decoding:
 
 
 def store_pictures(pictures: list[Picture], shape: tuple[int, ...], decoding: Decoding | None, store: Path) -> Stored:
-    """Most sets are plain 8-bit pictures, so the whole set is surveyed only on meeting one that is not."""
-    try:
-        return _store_pictures(pictures, shape, decoding, store)
-    except NeedsSurvey:
-        found = survey(pictures)
-        return _store_pictures(pictures, shape, Decoding(found.span, (decoding or found).ground), store)
-
-
-def _store_pictures(pictures: list[Picture], shape: tuple[int, ...], decoding: Decoding | None, store: Path) -> Stored:
     stamps, kind = [_stamp(picture) for picture in pictures], digest(shape, decoding)
     folder, count, rows = _reusable(store, kind, prod(shape), stamps) or (_new_folder(store, kind), 0, {})
     missing = {stamp: picture for stamp, picture in zip(stamps, pictures, strict=True) if stamp not in rows}

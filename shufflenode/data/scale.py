@@ -1,6 +1,6 @@
 """One scale for all of a data set's pixels that are not 8-bit."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,27 @@ SAMPLED_VALUES = 2**22
 OUTLYING_SHARE = 0.001
 # Values whose span is this many times another's would leave that other with too few grey levels.
 CRUSHING = 16
+ANOTHER_SCALE = 8  # times as wide; 12 and 16 bits are 16 times apart
+FAR_SHARE = 0.05
+
+Span = tuple[float, float]
 
 
 class Sample(NamedTuple):
     low: float
     high: float
     values: np.ndarray
+
+    @property
+    def bulk(self) -> list[float]:
+        return np.quantile(self.values, [OUTLYING_SHARE, 1 - OUTLYING_SHARE], method="nearest").tolist()
+
+
+class RunScale(NamedTuple):
+    """A finished run's scale, and how many times narrower other images' range may be."""
+
+    span: Span
+    most_crushing: int = ANOTHER_SCALE
 
 
 def sample_of(images: np.ndarray, total: int, origin: object) -> Sample:
@@ -31,15 +46,30 @@ def sample_of(images: np.ndarray, total: int, origin: object) -> Sample:
     return Sample(low, high, np.moveaxis(images, 0, -1)[np.unravel_index(places, images.shape[1:])].ravel())
 
 
-def fit_span(samples: Iterable[Sample]) -> tuple[float, float] | None:
-    """Take the customary range that the values fill, or else their own, without stray hot or padding pixels."""
-    if not (samples := list(samples)):
-        return None
-    low, high = min(sample.low for sample in samples), max(sample.high for sample in samples)
+def _joined(samples: Sequence[Sample]) -> Sample:
     values = np.concatenate([sample.values for sample in samples]).astype(np.float64)
+    return Sample(min(sample.low for sample in samples), max(sample.high for sample in samples), values)
+
+
+def span_for(samples: Mapping[str, Sequence[Sample]], origin: object, run: RunScale | None) -> Span | None:
+    """Give the one scale of all the splits: a finished run's if it has one, or else one that is fitted to them."""
+    if not (splits := {split: _joined(found) for split, found in samples.items() if found}):
+        return None
+    widths = np.array([(s.high - s.low, np.ptp(s.bulk)) for s in splits.values() if s.high > s.low])
+    # By the bulk too, or one split's hot pixel would pass for another scale.
+    if len(widths) and (widths.max(0) >= ANOTHER_SCALE * widths.min(0)).all():
+        ranges = ", ".join(f"{split} in {sample.low:g}..{sample.high:g}" for split, sample in splits.items())
+        raise UserError(f"{origin}: the splits are on different scales ({ranges}); save them on one")
+    whole = _joined(list(splits.values()))
+    return _checked(whole, run, origin) if run else _fitted(whole)
+
+
+def _fitted(whole: Sample) -> Span:
+    """Take the customary range that the values fill, or else their own, without stray hot or padding pixels."""
+    low, high, values = whole
     if low >= 0 and 1 < high <= 255 and (values == values.round()).all():
         return 0, 255
-    bulk_low, bulk_high = np.quantile(values, [OUTLYING_SHARE, 1 - OUTLYING_SHARE], method="nearest").tolist()
+    bulk_low, bulk_high = whole.bulk
     if 0 < CRUSHING * (bulk_high - bulk_low) < high - low:
         low, high = bulk_low, bulk_high
     top = next((top for top in CUSTOMARY_TOPS if high <= top * (1 + ROUNDING_NOISE)), 0)
@@ -48,18 +78,19 @@ def fit_span(samples: Iterable[Sample]) -> tuple[float, float] | None:
     return low, max(high, low + 1e-12)
 
 
-def fit_arrays(arrays: dict[str, np.ndarray], origin: object) -> tuple[float, float] | None:
-    total = sum(map(len, arrays.values()))
-    deep = {split: sample_of(a, total, f"{origin}, {split}") for split, a in arrays.items() if a.dtype != np.uint8}
-    spans = {split: fit_span([sample]) or (0, 0) for split, sample in deep.items() if sample.high > sample.low}
-    widths = [high - low for low, high in spans.values()]
-    if widths and max(widths) > 4 * CRUSHING * min(widths):
-        ranges = ", ".join(f"{split} in {sample.low:g}..{sample.high:g}" for split, sample in deep.items())
-        raise UserError(f"{origin}: the splits are on different scales ({ranges}); save them on one")
-    return fit_span(deep.values())
+def _checked(whole: Sample, run: RunScale, origin: object) -> Span:
+    """Refuse values that the run's scale would clip, or crush into a few grey levels."""
+    low, high = run.span
+    far_outside = np.abs(whole.values - (low + high) / 2) > high - low
+    if far_outside.mean() > FAR_SHARE or 0 < run.most_crushing * (whole.high - whole.low) < high - low:
+        raise UserError(
+            f"{origin} has values in {whole.low:g}..{whole.high:g}, but the run read {low:g}..{high:g} as black to "
+            "white: save them on that scale or, if they are only faint, give an ordinary picture with them"
+        )
+    return run.span
 
 
-def to_bytes(values: np.ndarray, span: tuple[float, float]) -> np.ndarray:
+def to_bytes(values: np.ndarray, span: Span) -> np.ndarray:
     low, high = span
     if span == (0, 65535):
         return (values.astype(np.float64).clip(0, 65535) // 256).astype(np.uint8)

@@ -24,7 +24,10 @@ def _metadata(model: ImageClassifier) -> dict[str, str]:
 
 
 def export_safetensors(model: ImageClassifier, path: Path) -> None:
-    tensors = {name: tensor.contiguous() for name, tensor in model.state_dict().items()}
+    # Copies, since the format has no tied weights.
+    tensors = {
+        name: tensor.contiguous().clone() for name, tensor in model.state_dict().items() if torch.is_tensor(tensor)
+    }
     write_atomically(path, save(tensors, _metadata(model)))
 
 

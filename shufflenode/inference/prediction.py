@@ -12,11 +12,14 @@ from shufflenode.data.contents import Picture
 from shufflenode.data.listing import image_files
 from shufflenode.data.pictures import NeedsSurvey, decode, opened, survey
 from shufflenode.data.prepared import Decoding
-from shufflenode.errors import UserError
+from shufflenode.data.scale import RunScale
+from shufflenode.errors import UserError, some_of
 from shufflenode.inference.loading import FinishedRun
 from shufflenode.machine import usable_cores
 from shufflenode.training.evaluation import batch_size_for, scores_of
 from shufflenode.training.hardware import configure_process, has_native_bf16, usable_gpus
+
+MOST_CRUSHING = 128  # a few pictures may well be dark, but these would be blank
 
 
 def predict_files(run: FinishedRun, paths: Sequence[str], accelerator: str) -> Iterator[tuple[str, str, float]]:
@@ -32,17 +35,18 @@ def predict_files(run: FinishedRun, paths: Sequence[str], accelerator: str) -> I
     model = run.as_trained(device, precision)
 
     @cache
-    def with_own_scale() -> Decoding:
-        """The run saw only 8-bit pictures, so deeper ones get one scale among themselves, as a data set would."""
-        return Decoding(survey(pictures).span, model.decoding.ground)
+    def for_deep_pictures() -> Decoding:
+        """If the run saw only 8-bit pictures, deeper ones get one scale among themselves, as a data set would."""
+        scale = RunScale(span, MOST_CRUSHING) if (span := model.decoding.span) else None
+        return Decoding(survey({"": pictures}, some_of(paths, 3), scale).span, model.decoding.ground)
 
     def pixels_of(picture: Picture) -> np.ndarray:
         try:
             with opened(picture) as image:
-                return decode(picture, image, model.image_shape, model.decoding)
+                return decode(picture, image, model.image_shape, Decoding(None, model.decoding.ground))
         except NeedsSurvey:
             with opened(picture) as image:
-                return decode(picture, image, model.image_shape, with_own_scale())
+                return decode(picture, image, model.image_shape, for_deep_pictures())
 
     def label(batch: list[Picture]) -> list[tuple[str, str, float]]:
         torch.set_num_threads(max(1, cores // len(batches)))

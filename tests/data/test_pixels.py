@@ -79,6 +79,31 @@ def test_predict_uses_the_scale_that_is_stored_with_the_run(cli, project):
     assert ",dark," in cli("predict", only_run(), "photos/dark/0.tif")  # alone, it would be stretched to light
 
 
+@pytest.mark.parametrize(("train", "test"), [("to 65535", "to 4095"), ("unit floats", "to 255")])
+def test_splits_on_different_scales_are_refused(project, train, test):
+    write(project / "photos/train", DEEP[train]), write(project / "photos/test", DEEP[test])
+    labels = np.arange(30) // 10
+    np.savez("own.npz", x_train=DEEP[train], y_train=labels, x_test=DEEP[test], y_test=labels)
+    for path in ("photos", "own.npz"):
+        with pytest.raises(UserError, match="different scales"):
+            own(path)
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "other"),
+    [("unit floats", "floats to 255"), ("unit floats", "standardised floats"), ("to 65535", "unit floats")],
+)
+def test_a_run_refuses_images_that_its_scale_would_clip_or_blacken(cli, project, trained_on, other):
+    write(project / "photos", DEEP[trained_on])
+    cli("train", "dataset=custom", "dataset.path=photos", "arch=FC(classes)", "budget=smoke")
+    write(project / "same", DEEP[trained_on][:, ::-1]), write(project / "other", DEEP[other][:, ::-1])
+    np.savez("other.npz", x=DEEP[other][:, ::-1], y=np.array(CLASSES).repeat(10))
+    assert "on 30 images" in cli("evaluate", only_run(), "dataset.path=same")
+    for command, path in (("predict", "other"), *(("evaluate", f"dataset.path={p}") for p in ("other", "other.npz"))):
+        with pytest.raises(UserError, match=r"but the run read 0\.\."):
+            cli(command, only_run(), path)
+
+
 @pytest.mark.parametrize(("inks", "ground"), [((0,), 255), ((255,), 0), ((0, 255), 128)])
 def test_strokes_on_a_transparent_ground_survive(project, inks, ground):
     strokes = [np.dstack([np.full((16, 16), inks[n % len(inks)]), 255 * (p > 0.5)]) for n, p in enumerate(PATTERNS)]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import shufflenode
 from shufflenode.errors import UserError
@@ -58,6 +59,19 @@ IDEAS = """\
 
         def forward(self, x):
             return self.head(self.stem(x).view(len(x), -1))
+
+
+    class Odd(Net):
+        def __init__(self, num_classes):
+            super().__init__(num_classes)
+            self.tied = self.stem
+            self.register_buffer("table", torch.ones(3, dtype=torch.bfloat16))
+
+        def get_extra_state(self):
+            return {"version": 1}
+
+        def set_extra_state(self, state):
+            pass
 
 
     def splits(shake=0):
@@ -129,6 +143,13 @@ def test_rows_are_paired_with_an_own_layer_that_does_nothing(cli):
     ]
     assert len({r["weights_sha256"] for r in results() if "DP" not in r["network"]}) == 2
     assert "ideas.Noise + Dropout" in cli("tables")
+
+
+def test_tied_weights_bf16_buffers_and_extra_state_cost_neither_record_nor_export(cli):
+    cli("train", "dataset=mnist", "model=ideas.Odd", "budget=smoke")
+    cli("export", only_run(), "--trust-code")
+    saved = load_file(only_run() / "model.safetensors")
+    assert torch.equal(saved["network.model.tied.0.weight"], saved["network.model.stem.0.weight"])
 
 
 def test_a_layer_may_change_the_shape_and_have_weights(cli):

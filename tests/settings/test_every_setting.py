@@ -80,6 +80,13 @@ CELL = """\
     method: cms
     rate: 0.2
 """
+# Each row is composed anew for each setting, and two are enough to disagree.
+SHORTER_COMPARE = """\
+    title: Two
+    rows:
+      - {label: Baseline, overrides: [method=none, dropout=false]}
+      - {label: CMS + Dropout, overrides: [method=cms, dropout=true]}
+"""
 COMMANDS = {
     "train": ["train", *BASE],
     "train -m": ["train", "-m", *BASE],
@@ -114,6 +121,7 @@ def test_each_setting_changes_what_a_command_does_or_is_refused(project, monkeyp
     write_files(
         "mine", experiment__one__cell_yaml=CELL, experiments__one_yaml="title: One\nrows: [{label: A, cells: [cell]}]"
     )
+    write_files("mine", experiments__compare_yaml=SHORTER_COMPARE)
     write_digits(Path("other/mnist.npz"), seed=1)
     shutil.copytree(STORED_RUN, "run")
 
