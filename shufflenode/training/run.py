@@ -117,7 +117,7 @@ def _record(module: TrainingModule, outcome: dict[str, Any]) -> Record:
     job, weights = module.job, sha256()
     for tensor in module.model.network.state_dict().values():
         if isinstance(tensor, torch.Tensor):  # as bytes, since numpy has no bf16
-            weights.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+            weights.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy().tobytes())
     epochs = job.experiment.recipe.epochs
     callbacks = tuple(config["_target_"] for config in job.observers[1])
     return Record(
