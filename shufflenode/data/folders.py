@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from shufflenode.data.contents import Contents, Labelled, Picture, class_name, to_contents
-from shufflenode.data.label_csv import read_rows
+from shufflenode.data.label_csv import has_split_column, read_rows
 from shufflenode.data.listing import entries, image_files, is_image_name, loose_images, subfolders
 from shufflenode.data.split_names import (
     assign_splits,
@@ -18,6 +18,7 @@ from shufflenode.errors import UserError
 from shufflenode.settings.schema import Columns, Dataset
 
 METADATA = "metadata.csv"
+LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".mat", ".npy", ".xlsx")
 ALL_CLASSES = ", or dataset.splits.train=. if every folder is a class"
 
 
@@ -31,6 +32,8 @@ def read_folder(root: Path, dataset: Dataset) -> Contents:
     if dataset.pictures or (dataset.columns != Columns() and not any(map(_has_metadata, named.values()))):
         raise UserError(f"dataset.columns and dataset.pictures are for a CSV, but {root} is read as class folders")
     if not named:
+        if dataset.splits.train != ".":
+            _check_no_file_gives_splits(root, dataset)
         whole = class_folders(root, unread, folders)
         inner = None if dataset.splits.train == "." else _splits_inside_classes(root, folders, whole)
         return to_contents(inner or {"train": whole}, root, unread)
@@ -67,6 +70,17 @@ def class_folders(
     if not labelled:
         raise UserError(f"{folder} has no images")
     return labelled
+
+
+def _check_no_file_gives_splits(root: Path, dataset: Dataset) -> None:
+    """We are about to cut a test split, so a list of the user's own must not be passed over."""
+    for path in (Path(entry.path) for entry in entries(root) if entry.is_file()):
+        listing = path.suffix.lower() in LIST_SUFFIXES and path.name.casefold() not in ignored(dataset.splits)
+        if listing and (could_be_split(path.stem) or has_split_column(path)):
+            raise UserError(
+                f"{path} could say which pictures are for testing: give a CSV of file, label and split as "
+                f"dataset.path, or leave it out with dataset.splits.ignore={path.name}"
+            )
 
 
 def _has_metadata(folder: Path) -> bool:

@@ -57,6 +57,13 @@ def read_rows(path: Path, dataset: Dataset, unread: list[str], whole: bool = Fal
     return {split: list(labelled.items()) for split, labelled in splits.items()}
 
 
+def has_split_column(path: Path) -> bool:
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(_places(re.split("[,;\t|]", file.readline(10_000)), Columns())["split"])
+
+
 def _tidy(path: str | Path) -> str:
     return os.path.normpath(path)
 

@@ -28,6 +28,9 @@ class Sample(NamedTuple):
     def bulk(self) -> list[float]:
         return np.quantile(self.values, [OUTLYING_SHARE, 1 - OUTLYING_SHARE], method="nearest").tolist()
 
+    def lies_far_outside(self, low: float, high: float) -> bool:
+        return bool((np.abs(self.values - (low + high) / 2) > high - low).mean() > FAR_SHARE)
+
 
 class RunScale(NamedTuple):
     """A finished run's scale, and how many times narrower other images' range may be."""
@@ -55,13 +58,19 @@ def span_for(samples: Mapping[str, Sequence[Sample]], origin: object, run: RunSc
     """Give the one scale of all the splits: a finished run's if it has one, or else one that is fitted to them."""
     if not (splits := {split: _joined(found) for split, found in samples.items() if found}):
         return None
-    widths = np.array([(s.high - s.low, np.ptp(s.bulk)) for s in splits.values() if s.high > s.low])
-    # By the bulk too, or one split's hot pixel would pass for another scale.
-    if len(widths) and (widths.max(0) >= ANOTHER_SCALE * widths.min(0)).all():
+    if _scales_differ({split: sample for split, sample in splits.items() if sample.high > sample.low}):
         ranges = ", ".join(f"{split} in {sample.low:g}..{sample.high:g}" for split, sample in splits.items())
         raise UserError(f"{origin}: the splits are on different scales ({ranges}); save them on one")
     whole = _joined(list(splits.values()))
     return _checked(whole, run, origin) if run else _fitted(whole)
+
+
+def _scales_differ(splits: Mapping[str, Sample]) -> bool:
+    if (train := splits.get("train")) and any(s.lies_far_outside(train.low, train.high) for s in splits.values()):
+        return True
+    # By the bulk too, or one split's hot pixel would pass for another scale.
+    widths = np.array([(sample.high - sample.low, np.ptp(sample.bulk)) for sample in splits.values()])
+    return len(widths) > 1 and bool((widths.max(0) >= ANOTHER_SCALE * widths.min(0)).all())
 
 
 def _fitted(whole: Sample) -> Span:
@@ -81,8 +90,7 @@ def _fitted(whole: Sample) -> Span:
 def _checked(whole: Sample, run: RunScale, origin: object) -> Span:
     """Refuse values that the run's scale would clip, or crush into a few grey levels."""
     low, high = run.span
-    far_outside = np.abs(whole.values - (low + high) / 2) > high - low
-    if far_outside.mean() > FAR_SHARE or 0 < run.most_crushing * (whole.high - whole.low) < high - low:
+    if whole.lies_far_outside(low, high) or 0 < run.most_crushing * (whole.high - whole.low) < high - low:
         raise UserError(
             f"{origin} has values in {whole.low:g}..{whole.high:g}, but the run read {low:g}..{high:g} as black to "
             "white: save them on that scale or, if they are only faint, give an ordinary picture with them"

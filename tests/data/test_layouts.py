@@ -194,3 +194,14 @@ def test_settings_for_a_csv_are_refused_elsewhere(project, setting):
     for path in (write_patterns(project / "photos"), npz(**part(12))):
         with pytest.raises(UserError, match="are for a CSV"):
             own(path, setting)
+
+
+@pytest.mark.parametrize(("name", "text"), [("test_list.txt", "bars/0.png"), ("labels.csv", "file;label;Split")])
+def test_a_list_beside_class_folders_that_could_give_the_split_is_refused(project, name, text):
+    write_patterns(project / "photos")
+    (project / "photos/train.py").write_text("")
+    (project / "photos/notes.csv").write_text("file,camera")
+    (project / "photos" / name).write_text(text)
+    with pytest.raises(UserError, match=f"dataset.splits.ignore={name}"):
+        own()
+    assert own("photos", f"dataset.splits.ignore={name}").counts == {"train": 24, "test": 6}

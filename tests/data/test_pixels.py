@@ -79,7 +79,9 @@ def test_predict_uses_the_scale_that_is_stored_with_the_run(cli, project):
     assert ",dark," in cli("predict", only_run(), "photos/dark/0.tif")  # alone, it would be stretched to light
 
 
-@pytest.mark.parametrize(("train", "test"), [("to 65535", "to 4095"), ("unit floats", "to 255")])
+@pytest.mark.parametrize(
+    ("train", "test"), [("to 65535", "to 4095"), ("unit floats", "to 255"), ("unit floats", "standardised floats")]
+)
 def test_splits_on_different_scales_are_refused(project, train, test):
     write(project / "photos/train", DEEP[train]), write(project / "photos/test", DEEP[test])
     labels = np.arange(30) // 10
@@ -87,6 +89,17 @@ def test_splits_on_different_scales_are_refused(project, train, test):
     for path in ("photos", "own.npz"):
         with pytest.raises(UserError, match="different scales"):
             own(path)
+
+
+def test_an_8_bit_split_goes_with_unit_floats_but_not_with_standardised_ones(project):
+    def read(kind):
+        train, labels = DEEP["to 255"].astype(np.uint8)[:, ::-1], np.arange(30) // 10
+        np.savez("own.npz", x_train=train, y_train=labels, x_test=DEEP[kind], y_test=labels)
+        return own("own.npz")
+
+    assert np.abs(in_file_order(read("unit floats"))[30:] - PATTERNS * 255).max() <= 1
+    with pytest.raises(UserError, match="different scales"):
+        read("standardised floats")
 
 
 @pytest.mark.parametrize(
