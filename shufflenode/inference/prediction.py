@@ -40,10 +40,13 @@ def predict_files(run: FinishedRun, paths: Sequence[str], accelerator: str) -> I
         scale = RunScale(span, MOST_CRUSHING) if (span := model.decoding.span) else None
         return Decoding(survey({"": pictures}, some_of(paths, 3), scale).span, model.decoding.ground)
 
+    # A run with a scale expects deep pictures, so they are checked once, before the threads start.
+    decoding = for_deep_pictures() if model.decoding.span else model.decoding
+
     def pixels_of(picture: Picture) -> np.ndarray:
         try:
             with opened(picture) as image:
-                return decode(picture, image, model.image_shape, Decoding(None, model.decoding.ground))
+                return decode(picture, image, model.image_shape, decoding)
         except NeedsSurvey:
             with opened(picture) as image:
                 return decode(picture, image, model.image_shape, for_deep_pictures())
