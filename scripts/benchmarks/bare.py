@@ -17,7 +17,7 @@ from shufflenode.training.run import set_up
 DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
 
 
-def _module(overrides: list[str]) -> TrainingModule:
+def module_of(overrides: list[str]) -> TrainingModule:
     return set_up(Planner().job(Composer().compose(overrides)), Seat(usable_cores(), DEVICE))
 
 
@@ -37,7 +37,7 @@ def machine() -> dict[str, str | float]:
 
 def step_seconds(overrides: list[str], steps: int, warm_up: int) -> float:
     """Time our step, with its batch, normalisation and augmentation."""
-    module, times = _module(overrides), []
+    module, times = module_of(overrides), []
     feed = module.feed(range(warm_up + steps))
     for step in range(warm_up + steps):
         start = time.perf_counter()
@@ -48,7 +48,7 @@ def step_seconds(overrides: list[str], steps: int, warm_up: int) -> float:
 
 def bare_epoch_seconds(overrides: list[str]) -> float:
     """No Lightning, seeding, metrics or schedule, on data normalised beforehand; the test pass is included."""
-    module = _module(overrides)
+    module = module_of(overrides)
     network, recipe, images = module.model.network, module.recipe, module.images
     inputs = torch.cat([module.model.preprocess.normalise(batch.images) for batch in images.in_order(1000)])
     solver = torch.optim.SGD(

@@ -99,9 +99,7 @@ class _Permute(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
         order, mask = ctx.saved_tensors
-        places = torch.arange(order.shape[1], device=order.device).expand_as(order)
-        inverse = order.scatter(1, order, places)
-        return _Permute.apply(gradient, inverse, mask, ctx.moved_first), None, None, None
+        return _Permute.apply(gradient, order.argsort(dim=1), mask, ctx.moved_first), None, None, None
 
 
 class NodeRegulariser(nn.Module):

@@ -52,6 +52,8 @@ class TrainingModule(LightningModule):
         self.captured = job.trainer.capture and one_graph and execution.fast_layers and images.resident is not None
         first_lr = lr_at(self.recipe, 0, self.steps)
         self.optimizer = make_optimizer(model.network, self.recipe, first_lr, execution.fast_layers, self.captured)
+        if execution.compiled:
+            torch.compiler.reset()  # a worker's earlier runs would count toward the limit on recompiling
         self.objective = torch.compile(self.loss, fullgraph=one_graph) if execution.compiled else self.loss
         self.calls_hooks = seat.ranks > 1  # DDP and others' callbacks need them; otherwise they are mere overhead
         self._feed: Iterator[Callable[[], Tensor]] | None = None

@@ -44,14 +44,19 @@ def make_optimizer(network: nn.Module, recipe: Recipe, lr: float, fused: bool, s
         optimizer = SGD(groups, momentum=recipe.momentum, nesterov=nesterov, fused=fused)
         for parameter in named.values():  # so that the first step is the same code as every other
             optimizer.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
-    set_lr(optimizer, lr)
+    _write_lr(optimizer, lr)
     return optimizer
 
 
 def set_lr(optimizer: Optimizer, lr: float) -> None:
     """Caffe puts the rate inside the velocity and torch outside, so a change of rate rescales SGD's buffers."""
-    if isinstance(optimizer, SGD) and (old := optimizer.param_groups[0]["base_lr"]) != lr:
-        torch._foreach_mul_([state["momentum_buffer"] for state in optimizer.state.values()], old / lr)
+    if (old := optimizer.param_groups[0]["base_lr"]) != lr:
+        if isinstance(optimizer, SGD):
+            torch._foreach_mul_([state["momentum_buffer"] for state in optimizer.state.values()], old / lr)
+        _write_lr(optimizer, lr)
+
+
+def _write_lr(optimizer: Optimizer, lr: float) -> None:
     for group in optimizer.param_groups:
         group["base_lr"] = lr
         if isinstance(group["lr"], Tensor):
@@ -66,7 +71,5 @@ def _as_fp32(value: float) -> float:
 
 def load_state(optimizer: Optimizer, saved: dict[str, Any]) -> None:
     """Take the moments and the rate. How the step is computed is this machine's choice."""
-    groups = [
-        group | {"base_lr": saved["param_groups"][0]["base_lr"]} for group in optimizer.state_dict()["param_groups"]
-    ]
-    optimizer.load_state_dict({"state": saved["state"], "param_groups": groups})
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": saved["state"]})
+    _write_lr(optimizer, saved["param_groups"][0]["base_lr"])
