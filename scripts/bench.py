@@ -63,15 +63,18 @@ def main() -> None:
     parser.add_argument("--only", type=lambda text: text.split(","), help=f"some of {','.join(SECTIONS)}")
     parser.add_argument("--json", type=Path, help="write here, and leave the docs alone")
     parser.add_argument("--resume", action="store_true", help="keep the sections that the JSON already has")
+    parser.add_argument("--keep", type=Path, help="an empty folder for the runs, which are otherwise deleted")
     options = parser.parse_args()
     if unknown := set(options.only or ()) - SECTIONS.keys():
         parser.error(f"no section {unknown.pop()}")
+    if options.keep and any(options.keep.glob("*")):
+        parser.error(f"{options.keep} is not empty, and finished runs would take no time")
     path = options.json or ROOT / "results" / "bench.json"
     results = {"machine": isolated(bare.machine), "sections": {}}
     if options.resume and path.exists():
         results = json.loads(path.read_text())
     with TemporaryDirectory() as scratch:
-        bench = Bench(options.data_dir, Path(scratch), results["machine"])
+        bench = Bench(options.data_dir, options.keep or Path(scratch), results["machine"])
         for name in [name for name in options.only or SECTIONS if name not in results["sections"]]:
             results["sections"][name] = rows = list(SECTIONS[name](bench))
             print("\n".join(" | ".join(spell_row(row)) for row in rows), flush=True)

@@ -5,6 +5,8 @@ import logging
 import sys
 import time
 import warnings
+from copy import copy
+from functools import cache
 from itertools import pairwise
 from statistics import median
 from typing import Any
@@ -28,6 +30,7 @@ from shufflenode.training.hardware import has_native_bf16
 
 DEVICE = torch.device("cuda:0" if torch.cuda.is_available() else "cpu")
 WARM_UP_STEPS = 8
+_cifar = cache(datasets.CIFAR10)
 
 
 class WhereShuffle(nn.Module):
@@ -106,7 +109,8 @@ def _trainer(expert: bool, **options: Any) -> Trainer:
 def cifar_loader(config: Config, train: bool, workers: int) -> DataLoader[Any]:
     augment = [transforms.RandomCrop(32, 4), transforms.RandomHorizontalFlip()] if train and config.augment else []
     normalise = [transforms.ToTensor(), transforms.Normalize((0.491, 0.482, 0.447), (0.247, 0.243, 0.262))]
-    data = datasets.CIFAR10(config.data_dir, train, transforms.Compose(augment + normalise))
+    data = copy(_cifar(config.data_dir, train))
+    data.transform = transforms.Compose(augment + normalise)
     options = {"persistent_workers": True, "multiprocessing_context": "fork"} if workers else {}
     return DataLoader(
         data, config.recipe.batch_size, train, num_workers=workers, pin_memory=DEVICE.type == "cuda", **options

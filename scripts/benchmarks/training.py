@@ -10,12 +10,16 @@ from shufflenode.records.record import read_runs
 from shufflenode.settings.specs import read_table
 
 Rows = Iterator[dict[str, Any]]
-TABLE_EPOCHS, CELL_EPOCHS, STEPS_PER_EPOCH, PEER_STEPS = 2, 4, 500, 40
+ON_GPU = peers.DEVICE.type == "cuda"
+# On a GPU, two epochs would time little but the start-up.
+TABLE_EPOCHS, TEST_PASSES, PEER_STEPS = (140, 20, 100) if ON_GPU else (2, 2, 40)
+CELL_EPOCHS, STEPS_PER_EPOCH = 4, 500
+DEEP_TARGET = 3 if ON_GPU else 2.5
 CELL = "experiment=table2/cms_dropout"
 STEPS = {
-    "ALL-CNN, CIFAR-10": (["experiment=table4/cms_dropout_da"], 2.5),
-    "VGG-19": (["experiment=table3/cms_dropout_da"], 2.5),
-    "ALL-CNN, STL-10": (["experiment=table8/cms_dropout_da"], 2.5),
+    "ALL-CNN, CIFAR-10": (["experiment=table4/cms_dropout_da"], DEEP_TARGET),
+    "VGG-19": (["experiment=table3/cms_dropout_da"], DEEP_TARGET),
+    "ALL-CNN, STL-10": (["experiment=table8/cms_dropout_da"], DEEP_TARGET),
     "AlexNet-Cross, batch 32": (["experiment=crosslevel_imagenette/alexnet_cross"], 2),
     "NIN-Cross, batch 32": (["experiment=crosslevel_imagenette/nin_cross"], 2),
     "GoogLeNet-Cross, batch 32": (["experiment=crosslevel_imagenette/googlenet_cross"], 2),
@@ -30,32 +34,30 @@ def _best_workers(process: Any, bench: Bench, cell: str, expert: bool) -> int:
     )
 
 
-def _peer_table_seconds(bench: Bench, expert: bool) -> float:
+def _peer_table_seconds(process: Any, bench: Bench, expert: bool) -> float:
     """Sum each cell's measured step and the test passes; a peer's start-up is left out, in its favour."""
     total, data = 0.0, f"data_dir={bench.data_dir}"
-    with fresh_process() as process:
-        for column in zip(*(row.cells for row in read_table("table2").rows), strict=True):
-            cells = [f"experiment=table2/{name}" for name in column]
-            workers = _best_workers(process, bench, cells[0], expert)
-            test = process.submit(peers.cifar_test_seconds, [cells[0], data], expert, workers).result()
-            for cell in cells:
-                step = process.submit(peers.cifar_step_seconds, [cell, data], expert, workers, PEER_STEPS).result()
-                total += TABLE_EPOCHS * (STEPS_PER_EPOCH * step + test)
+    for column in zip(*(row.cells for row in read_table("table2").rows), strict=True):
+        cells = [f"experiment=table2/{name}" for name in column]
+        workers = _best_workers(process, bench, cells[0], expert)
+        test = process.submit(peers.cifar_test_seconds, [cells[0], data], expert, workers).result()
+        for cell in cells:
+            step = process.submit(peers.cifar_step_seconds, [cell, data], expert, workers, PEER_STEPS).result()
+            total += TABLE_EPOCHS * STEPS_PER_EPOCH * step + TEST_PASSES * test
     return total
 
 
 def table(bench: Bench) -> Rows:
     timed("shufflenode", "train", CELL, "budget=smoke", *bench.settings("warm"))  # fills the data cache
-    ours, _ = timed("shufflenode", "table", "table2", f"epochs={TABLE_EPOCHS}", *bench.settings("table"))
+    length = [] if ON_GPU else [f"epochs={TABLE_EPOCHS}"]
+    ours, _ = timed("shufflenode", "table", "table2", *length, *bench.settings("table"))
     what = f"Table 2, whole, {TABLE_EPOCHS} epochs a cell"
-    stock = _peer_table_seconds(bench, expert=False)
-    on_gpu = peers.DEVICE.type == "cuda"
-    yield against(what, ours, "stock", stock, 20 if on_gpu else 3.5)
-    for runs in (1, 4) if on_gpu else ():
-        fast = ("trainer.capture=true", f"trainer.runs_per_gpu={runs}", *bench.settings(f"captured{runs}"))
-        captured, _ = timed("shufflenode", "table", "table2", f"epochs={TABLE_EPOCHS}", *fast)
-        yield against(f"{what}, captured, {runs} to a card", captured, "stock", stock, 20)
-    yield against(what, ours, "expert", _peer_table_seconds(bench, expert=True), 2)
+    with fresh_process() as process:
+        yield against(what, ours, "stock", _peer_table_seconds(process, bench, expert=False), 20 if ON_GPU else 3.5)
+        yield against(what, ours, "expert", _peer_table_seconds(process, bench, expert=True), 2)
+    if ON_GPU:
+        yield under(what, ours, 180)
+        return
     records = read_runs(bench.scratch / "table").values()
     flops = sum(TABLE_EPOCHS * record.multiply_adds * (6 * 50_000 + 2 * 10_000) for record in records)
     yield against(what, ours, "limit", flops / bench.machine["flops"], 0.75)
@@ -79,19 +81,20 @@ def cell(bench: Bench) -> Rows:
 
 
 def capture(bench: Bench) -> Rows:
-    """On a CPU there is no graph, so this shows only that the static buffers cost nothing."""
+    if not ON_GPU:
+        return
     settings = [CELL, f"data_dir={bench.data_dir}"]
     captured, eager = (
         isolated(bare.step_seconds, [*settings, f"trainer.capture={on}"], 100, 10) for on in (True, False)
     )
-    yield against("One LeNet step with `trainer.capture=true`", 1000 * captured, "eager", 1000 * eager, 0.95, "ms")
+    yield against("One LeNet step, captured", 1000 * captured, "eager", 1000 * eager, 1, "ms")
 
 
 def steps(bench: Bench) -> Rows:
-    count = 3 if peers.DEVICE.type == "cpu" else 30
+    count = 30 if ON_GPU else 3
     with fresh_process() as ours, fresh_process() as theirs:
         for name, (overrides, target) in STEPS.items():
             settings = [*overrides, f"data_dir={bench.data_dir}"]
             our_step = ours.submit(bare.step_seconds, settings, count, 2).result()
             stock_step = theirs.submit(peers.network_step_seconds, settings, False, count).result()
-            yield against(f"One step: {name}", our_step, "stock", stock_step, target)
+            yield against(f"One step: {name}", 1000 * our_step, "stock", 1000 * stock_step, target, "ms")

@@ -155,7 +155,7 @@ class Trainer(Frozen, frozen=True):
     evaluations: Count
     checkpoint_min_seconds: NonNegative
     checkpoint_max_seconds: NonNegative
-    capture: bool = False
+    capture: bool | None = False
 
 
 class Config(Frozen, frozen=True):

@@ -15,7 +15,6 @@ from shufflenode.errors import UserError
 from shufflenode.records.job import Seat
 from shufflenode.training.checkpoints import Checkpoints
 from shufflenode.training.loggers import Guarded
-from shufflenode.training.metrics import Observer
 from shufflenode.training.module import TrainingModule
 from shufflenode.training.progress import ProgressFile, Scoring
 from shufflenode.training.signals import Signals
@@ -56,7 +55,6 @@ def fit(module: TrainingModule, folder: Path, loggers: list[Guarded], observers:
     checkpoints = Checkpoints(folder)
     signals = Signals(checkpoints.save)
     ddp = DDPStrategy(broadcast_buffers=False, find_unused_parameters=module.has_own_code) if seat.ranks > 1 else None
-    module.calls_hooks |= not module.captured and not all(isinstance(callback, Observer) for callback in observers)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
         trainer = Trainer(

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
 from math import ceil
 from typing import Any
 
@@ -17,7 +16,7 @@ from shufflenode.data.batches import Batch, Images
 from shufflenode.hashing import derive_seed
 from shufflenode.layers.shuffle import NodeRegulariser
 from shufflenode.records.job import Job, Seat
-from shufflenode.training.captured import StaticStep
+from shufflenode.training.captured import StaticStep, captures, is_one_graph
 from shufflenode.training.evaluation import Scores, evaluating, score, scores_of
 from shufflenode.training.history import Execution, History
 from shufflenode.training.mixing import Mixing
@@ -47,15 +46,16 @@ class TrainingModule(LightningModule):
         self.history = History.empty(self.steps)
         self.mixing = Mixing(self.recipe, len(model.classes))
         self.has_own_code = bool(job.experiment.network.code)
-        # Host-side draws, a Generator or someone's own Python would be frozen into a graph, or break it.
-        one_graph = not (self.mixing.blend or self.has_own_code or seat.ranks > 1)
-        self.captured = job.trainer.capture and one_graph and execution.fast_layers and images.resident is not None
+        others_watch = any(not config["_target_"].startswith("shufflenode.") for config in job.observers[1])
+        self.calls_hooks = seat.ranks > 1 or others_watch  # otherwise they are mere overhead
+        replayable = execution.fast_layers and not self.calls_hooks
+        self.captured = replayable and captures(job.experiment, job.trainer, images.device, seat.ranks)
         first_lr = lr_at(self.recipe, 0, self.steps)
         self.optimizer = make_optimizer(model.network, self.recipe, first_lr, execution.fast_layers, self.captured)
         if execution.compiled:
             torch.compiler.reset()  # a worker's earlier runs would count toward the limit on recompiling
+        one_graph = is_one_graph(job.experiment, seat.ranks)
         self.objective = torch.compile(self.loss, fullgraph=one_graph) if execution.compiled else self.loss
-        self.calls_hooks = seat.ranks > 1  # DDP and others' callbacks need them; otherwise they are mere overhead
         self._feed: Iterator[Callable[[], Tensor]] | None = None
         self._shared_draws = torch.Generator(images.device) if seat.ranks > 1 else None
         for layer in model.modules():
@@ -101,9 +101,15 @@ class TrainingModule(LightningModule):
         share = (self.recipe.batch_size, self.job.seed, steps, self.seat.rank, self.seat.ranks)
         if not self.captured:
             return (partial(self.descend, batch) for batch in self.images.shuffled(*share))
-        first = next(choices := self.images.choices(*share))
-        static = StaticStep(self.descend, self.images, first, self.model, self.optimizer)
-        return (partial(static, choice) for choice in chain([first], choices))
+        first: Any = next(self.images.choices(*share))
+        inputs: Iterator[Any]
+        assemble: Callable[[Any], Batch]
+        if self.images.resident is None:  # a graph cannot read a file
+            first, inputs, assemble = self.images.batch(first), self.images.shuffled(*share), Batch._make
+        else:
+            inputs, assemble = self.images.choices(*share), self.images.batch
+        static = StaticStep(lambda *tensors: self.descend(assemble(tensors)), first, self.model, self.optimizer)
+        return (partial(static, *tensors) for tensors in inputs)
 
     def training_step(self, span: range) -> None:
         self._feed = self._feed or self.feed(range(span.start, self.steps))

@@ -6,15 +6,22 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 
 from shufflenode import CrossMapShuffle, DropNode, WithinMapShuffle, create_model
 from shufflenode.records.job import Seat
+from shufflenode.records.record import RESULT, read_record
 from shufflenode.settings.locations import model_names, read_model
 from shufflenode.training.checkpoint_file import newest_checkpoint
 from shufflenode.training.checkpoints import restore, save_checkpoint
-from shufflenode.training.run import set_up
+from shufflenode.training.run import run, set_up
 from tests.helpers import SMALL, plan, step_on
 
 needs_gpu = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
 on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda:0", marks=needs_gpu)])
 on_the_gpu = pytest.mark.parametrize("device", [pytest.param("cuda:0", marks=needs_gpu)])
+CAPTURED = {
+    "sgd": (["method=wms_cms"], True),
+    "adamw": (["recipe.optimizer=adamw", "method=dropnode", "recipe.clip_norm=1"], True),
+    "rivals": (["method=dropblock", "model.pooling=stochastic", "recipe.cutout=8", "recipe.disturb_label=0.1"], True),
+    "from_a_file": (["arch=conv(4,3) - BN - LRN - Q - MP - FC(classes)", "method=dropout2d"], False),
+}
 
 
 def module_and_batch(device, *overrides):
@@ -66,15 +73,18 @@ def test_a_restored_module_takes_the_same_next_step(project, device):
 
 
 @on_each_device
-@pytest.mark.parametrize("optimizer", ["sgd", "adamw"])
-def test_captured_steps_equal_eager_steps_also_after_a_resume(project, device, optimizer):
+@pytest.mark.parametrize(("settings", "resident"), CAPTURED.values(), ids=CAPTURED)
+def test_captured_steps_equal_eager_steps_also_after_a_resume(project, monkeypatch, device, settings, resident):
+    if not resident:
+        monkeypatch.setattr("shufflenode.data.batches.RESIDENT_BYTES", 0)
+
     def advance(module, steps):
         metrics = [module.take_step(step, descend) for step, descend in zip(steps, module.feed(steps), strict=True)]
         module.history.add(torch.stack(metrics).cpu())
         return module
 
     def fresh(capture):
-        return module_and_batch(device, f"recipe.optimizer={optimizer}", f"trainer.capture={capture}")[0]
+        return module_and_batch(device, *settings, f"trainer.capture={capture}")[0]
 
     eager = advance(fresh(False), range(14))
     save_checkpoint(project, advance(fresh(True), range(5)))
@@ -82,6 +92,26 @@ def test_captured_steps_equal_eager_steps_also_after_a_resume(project, device, o
     assert advance(resumed, range(5, 14)).captured
     torch.testing.assert_close(resumed.state_dict(), eager.state_dict(), rtol=0, atol=0)
     torch.testing.assert_close(resumed.history.metrics, eager.history.metrics, rtol=0, atol=0)
+
+
+@on_each_device
+@pytest.mark.parametrize(
+    "setting",
+    ["recipe.mixup=0.2", "+callbacks.timer._target_=pytorch_lightning.callbacks.Timer", "trainer.fast_layers=false"],
+)
+def test_a_step_that_needs_the_host_is_not_captured(project, device, setting):
+    assert not module_and_batch(device, "trainer.capture=true", setting)[0].captured
+
+
+@on_each_device
+def test_a_whole_run_is_captured_on_a_gpu_alone_and_equals_an_eager_one(project, device):
+    records = []
+    for capture in ("null", "false"):
+        (folder := project / capture).mkdir()
+        run(plan(*SMALL, f"trainer.capture={capture}"), folder, Seat(1, device))
+        records.append(read_record(folder / RESULT))
+    assert [record.provenance.captured for record in records] == [device != "cpu", False]
+    assert records[0].weights_sha256 == records[1].weights_sha256
 
 
 @on_each_device
