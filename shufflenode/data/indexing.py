@@ -97,10 +97,8 @@ def _store(
         height, width, channels = images["train"].shape[1:]
         shape = shape or (channels, size or height, size or width)
         total = sum(map(len, images.values()))
-        deep = {name: [sample_of(a, total, f"{origin}, {name}")] for name, a in images.items() if a.dtype != np.uint8}
-        if (span := span_for(deep, origin, run)) and span[0] < 0 and len(deep) < len(images):
-            raise UserError(f"{origin}: the splits are on different scales (8-bit, and signed); save them on one")
-        return shape, store_arrays(list(images.values()), shape, Decoding(span), store)
+        deep = {n: [] if a.dtype == np.uint8 else [sample_of(a, total, f"{origin}, {n}")] for n, a in images.items()}
+        return shape, store_arrays(list(images.values()), shape, Decoding(span_for(deep, origin, run)), store)
     pictures = [picture for part in images.values() for picture in part]
     if dataset.shape and not shape:
         shape = (dataset.shape[0], size or dataset.shape[1], size or dataset.shape[2])

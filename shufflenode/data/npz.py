@@ -12,7 +12,7 @@ import numpy as np
 from shufflenode.data.arrays import from_arrays
 from shufflenode.data.contents import Contents
 from shufflenode.data.split_names import assign_splits, could_be_split, ignored, not_understood, one_name_each
-from shufflenode.errors import UserError
+from shufflenode.errors import UserError, some_of
 from shufflenode.settings.schema import Dataset
 
 AXES = {"x": "x|images?|imgs?|data", "y": "y|labels?|targets?"}
@@ -70,10 +70,14 @@ def _contents(file: Any, path: Path, dataset: Dataset) -> Contents:
     others = [
         part or parts[part]["x"] for part in parts if part not in (*named.values(), *skipped) and len(parts[part]) == 2
     ]
-    in_a_part = {name for part in parts.values() for name in part.values()}
-    others += [name for name in candidates if name not in in_a_part and could_be_split(name)]
     if others:
         raise not_understood(path, others, "it could be a split")
+    in_a_part = {name for part in parts.values() for name in part.values()}
+    if loose := [name for name in candidates if name not in in_a_part and could_be_split(name)]:
+        raise UserError(
+            f"{path}: cannot tell what to do with {some_of(loose)} (it could mark a split). Save each split as "
+            f"arrays of its own, such as x_test and y_test, or give dataset.splits.ignore=[{','.join(loose)}]"
+        )
     used = {split: parts[part] for split, part in named.items()}
     images, labels = ({split: _load(file, part[axis], path) for split, part in used.items()} for axis in AXES)
     names = _load(file, names_array, path) if names_array else None

@@ -55,14 +55,20 @@ def _joined(samples: Sequence[Sample]) -> Sample:
 
 
 def span_for(samples: Mapping[str, Sequence[Sample]], origin: object, run: RunScale | None) -> Span | None:
-    """Give the one scale of all the splits: a finished run's if it has one, or else one that is fitted to them."""
+    """Give the one scale of all the splits: a finished run's if it has one, or else one that is fitted to them.
+
+    An 8-bit split has no samples.
+    """
     if not (splits := {split: _joined(found) for split, found in samples.items() if found}):
         return None
     if _scales_differ({split: sample for split, sample in splits.items() if sample.high > sample.low}):
         ranges = ", ".join(f"{split} in {sample.low:g}..{sample.high:g}" for split, sample in splits.items())
         raise UserError(f"{origin}: the splits are on different scales ({ranges}); save them on one")
     whole = _joined(list(splits.values()))
-    return _checked(whole, run, origin) if run else _fitted(whole)
+    span = _checked(whole, run, origin) if run else _fitted(whole)
+    if span[0] < 0 and len(splits) < len(samples):
+        raise UserError(f"{origin}: the splits are on different scales (8-bit, and signed); save them on one")
+    return span
 
 
 def _scales_differ(splits: Mapping[str, Sample]) -> bool:

@@ -205,3 +205,11 @@ def test_a_list_beside_class_folders_that_could_give_the_split_is_refused(projec
     with pytest.raises(UserError, match=f"dataset.splits.ignore={name}"):
         own()
     assert own("photos", f"dataset.splits.ignore={name}").counts == {"train": 24, "test": 6}
+
+
+def test_the_advice_on_index_arrays_works(project):
+    images = np.stack([grey(number) for number in range(30)])
+    np.savez("own.npz", x=images, y=np.arange(30) % 3, train_idx=np.arange(20), test_idx=np.arange(20, 30))
+    with pytest.raises(UserError, match="x_test and y_test") as refusal:
+        own("own.npz")
+    assert sum(own("own.npz", str(refusal.value).split()[-1]).counts.values()) == 30

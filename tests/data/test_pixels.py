@@ -100,6 +100,10 @@ def test_an_8_bit_split_goes_with_unit_floats_but_not_with_standardised_ones(pro
     assert np.abs(in_file_order(read("unit floats"))[30:] - PATTERNS * 255).max() <= 1
     with pytest.raises(UserError, match="different scales"):
         read("standardised floats")
+    write(project / "photos/train", DEEP["to 255"].astype(np.uint8))
+    write(project / "photos/test", DEEP["standardised floats"])
+    with pytest.raises(UserError, match="8-bit, and signed"):
+        own("photos")
 
 
 @pytest.mark.parametrize(
