@@ -43,6 +43,11 @@ def usable_cores(physical: bool = True) -> int:
     return min(*limits, (physical and psutil.cpu_count(logical=False)) or logical)
 
 
+def gpus_run_side_by_side() -> bool:
+    """Without CUDA's Multi-Process Service, the processes on one card only take turns."""
+    return Path(os.environ.get("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps"), "control").exists()
+
+
 def limit_thread_spinning() -> None:
     """Call before torch loads. On busy cores, a thread that spins keeps out the one that it is waiting for.
 

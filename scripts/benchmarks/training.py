@@ -12,7 +12,7 @@ from shufflenode.settings.specs import read_table
 Rows = Iterator[dict[str, Any]]
 ON_GPU = peers.DEVICE.type == "cuda"
 # On a GPU, two epochs would time little but the start-up.
-TABLE_EPOCHS, TEST_PASSES, PEER_STEPS = (140, 20, 100) if ON_GPU else (2, 2, 40)
+TABLE_EPOCHS, TEST_PASSES, PEER_STEPS = (140, 20, 60) if ON_GPU else (2, 2, 40)
 CELL_EPOCHS, STEPS_PER_EPOCH = 4, 500
 DEEP_TARGET = 3 if ON_GPU else 2.5
 CELL = "experiment=table2/cms_dropout"
@@ -83,11 +83,12 @@ def cell(bench: Bench) -> Rows:
 def capture(bench: Bench) -> Rows:
     if not ON_GPU:
         return
-    settings = [CELL, f"data_dir={bench.data_dir}"]
-    captured, eager = (
-        isolated(bare.step_seconds, [*settings, f"trainer.capture={on}"], 100, 10) for on in (True, False)
+    compiled, captured, eager = (
+        1000 * isolated(bare.step_seconds, [CELL, f"data_dir={bench.data_dir}", *switches], 100, 10)
+        for switches in ([], ["trainer.compile=false"], ["trainer.capture=false"])
     )
-    yield against("One LeNet step, captured", 1000 * captured, "eager", 1000 * eager, 1, "ms")
+    yield against("One LeNet step, captured", captured, "eager", eager, 1, "ms")
+    yield against("One LeNet step, compiled and captured", compiled, "captured", captured, 1, "ms")
 
 
 def steps(bench: Bench) -> Rows:

@@ -96,15 +96,16 @@ class Preprocess(nn.Module):
 
     def _measure(self, kind: str, train: Images) -> None:
         size = self.mean.numel()
-        total = torch.zeros(size, dtype=torch.float64)
-        squares = torch.zeros((size, size) if kind == "whiten" else size, dtype=torch.float64)
+        device = train.device if train.device.type == "cuda" else torch.device("cpu")  # Apple's GPUs have no fp64
+        total = torch.zeros(size, dtype=torch.float64, device=device)
+        squares = total.new_zeros((size, size) if kind == "whiten" else size)
         # Sums over 256 uint8 images are exact in fp32, so they do not depend on threads or device.
         for batch in train.in_order(min(256, max(1, 2**23 // size))):
             rows = batch.images.permute(0, 2, 3, 1).flatten(1).float()
             if kind == "whiten":
                 rows = _contrast_normalised(rows)
-            total += rows.sum(0).cpu()
-            squares += (rows.T @ rows if kind == "whiten" else rows.square().sum(0)).cpu()
+            total += rows.sum(0).to(device)
+            squares += (rows.T @ rows if kind == "whiten" else rows.square().sum(0)).to(device)
         mean, squares = total / len(train), squares / len(train)
         self.mean.copy_(mean.view_as(self.mean))
         if self.whitening is not None:

@@ -6,7 +6,7 @@ from math import prod
 
 from shufflenode.architecture.shapes import Trace, count_multiply_adds, count_parameters, every_layer
 from shufflenode.errors import UserError
-from shufflenode.machine import free_memory, usable_cores
+from shufflenode.machine import free_memory, gpus_run_side_by_side, usable_cores
 from shufflenode.records.job import Cost, Seat, Size, Survey
 from shufflenode.records.record import Data
 from shufflenode.runner.workers import in_a_worker
@@ -15,6 +15,7 @@ from shufflenode.settings.schema import Trainer
 
 PROCESS_BYTES = 10**9
 GPU_PROCESS_BYTES = 3 * 10**9  # of the host's memory, with CUDA's libraries
+MOST_RUNS_PER_GPU = 12
 
 
 def size_of(layout: Trace) -> Size:
@@ -65,7 +66,9 @@ def size_pool(trainer: Trainer, costs: Sequence[Cost], survey: Survey | None = N
         raise UserError(f"this needs {devices} GPU(s), but torch finds {len(gpus)}")
     groups = max(1, len(gpus) // devices)
     if gpus:
-        on_the_cards = groups * max(1, min(trainer.runs_per_gpu, int(gpu_memory // memory)))
+        shared = devices == 1 and gpus_run_side_by_side()
+        sharing = min(MOST_RUNS_PER_GPU, usable_cores(physical=False) // groups) if shared else 1
+        on_the_cards = groups * max(1, min(trainer.runs_per_gpu or sharing, int(gpu_memory // memory)))
         fitting = min(on_the_cards, free_memory() // (GPU_PROCESS_BYTES * devices))
     else:
         fitting = min(cores // ((trainer.threads or 1) * devices), int(free_memory() // (memory * devices)))

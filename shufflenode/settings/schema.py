@@ -147,11 +147,11 @@ class Trainer(Frozen, frozen=True):
     devices: Annotated[int, Meta(ge=1, le=64)]
     num_nodes: Count
     workers: Count | None
-    runs_per_gpu: Count
+    runs_per_gpu: Count | None
     threads: Annotated[int, Meta(ge=1, le=1024)] | None
     precision: Literal["auto", "fp32", "bf16"]
     fast_layers: bool
-    compile: bool
+    compile: bool | None
     evaluations: Count
     checkpoint_min_seconds: NonNegative
     checkpoint_max_seconds: NonNegative

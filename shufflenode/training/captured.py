@@ -13,7 +13,7 @@ from shufflenode.settings.schema import Trainer
 WARM_UP_STEPS = 3
 
 
-def is_one_graph(experiment: Experiment, ranks: int) -> bool:
+def _is_one_graph(experiment: Experiment, ranks: int) -> bool:
     """Host-side draws, a Generator or someone's own Python would be frozen into a graph, or break it."""
     return not (experiment.recipe.mixup or experiment.recipe.cutmix or experiment.network.code or ranks > 1)
 
@@ -21,7 +21,7 @@ def is_one_graph(experiment: Experiment, ranks: int) -> bool:
 def captures(experiment: Experiment, trainer: Trainer, device: torch.device, ranks: int) -> bool:
     """A library's network may decide things on the host too, so it is captured only on request."""
     by_default = device.type == "cuda" and not experiment.network.library
-    return (by_default if trainer.capture is None else trainer.capture) and is_one_graph(experiment, ranks)
+    return (by_default if trainer.capture is None else trainer.capture) and _is_one_graph(experiment, ranks)
 
 
 class StaticStep:

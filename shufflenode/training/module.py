@@ -16,7 +16,8 @@ from shufflenode.data.batches import Batch, Images
 from shufflenode.hashing import derive_seed
 from shufflenode.layers.shuffle import NodeRegulariser
 from shufflenode.records.job import Job, Seat
-from shufflenode.training.captured import StaticStep, captures, is_one_graph
+from shufflenode.training.captured import StaticStep, captures
+from shufflenode.training.compiling import compiled
 from shufflenode.training.evaluation import Scores, evaluating, score, scores_of
 from shufflenode.training.history import Execution, History
 from shufflenode.training.mixing import Mixing
@@ -52,10 +53,7 @@ class TrainingModule(LightningModule):
         self.captured = replayable and captures(job.experiment, job.trainer, images.device, seat.ranks)
         first_lr = lr_at(self.recipe, 0, self.steps)
         self.optimizer = make_optimizer(model.network, self.recipe, first_lr, execution.fast_layers, self.captured)
-        if execution.compiled:
-            torch.compiler.reset()  # a worker's earlier runs would count toward the limit on recompiling
-        one_graph = is_one_graph(job.experiment, seat.ranks)
-        self.objective = torch.compile(self.loss, fullgraph=one_graph) if execution.compiled else self.loss
+        self.objective = compiled(self.loss, execution.threads) if execution.compiled else self.loss
         self._feed: Iterator[Callable[[], Tensor]] | None = None
         self._shared_draws = torch.Generator(images.device) if seat.ranks > 1 else None
         for layer in model.modules():

@@ -20,6 +20,7 @@ from shufflenode.records.record import FORMAT, RESULT, Record, encode_record
 from shufflenode.training import ranks
 from shufflenode.training.checkpoint_file import newest_checkpoint
 from shufflenode.training.checkpoints import restore
+from shufflenode.training.compiling import can_compile, compiles
 from shufflenode.training.fitting import fit
 from shufflenode.training.hardware import choose_precision, configure_process, hardware_name
 from shufflenode.training.history import Diverged, Execution
@@ -87,10 +88,12 @@ def set_up(job: Job, seat: Seat, state: dict[str, Any] | None = None) -> Trainin
 def _execution(job: Job, seat: Seat, device: torch.device, state: dict[str, Any] | None) -> Execution:
     if state is None:
         precision = choose_precision(device, job.trainer.precision)
-        return Execution(precision, seat.threads, seat.ranks, job.trainer.fast_layers, job.trainer.compile)
+        return Execution(precision, seat.threads, seat.ranks, job.trainer.fast_layers, compiles(job, seat))
     execution = msgspec.convert(state["execution"], Execution)
     if execution.ranks != seat.ranks:
         raise UserError(f"this run began on {execution.ranks} device(s): resume it with as many in trainer.devices")
+    if execution.compiled and not job.trainer.compile and not can_compile(device):
+        return msgspec.structs.replace(execution, compiled=False)
     return execution
 
 

@@ -36,11 +36,25 @@ from tests.helpers import SMALL, only_run, plan, start, wait_until, write_files
     ],
 )
 def test_the_pool_fits_the_gpus_cores_and_memory(project, monkeypatch, gpus, memory, overrides, slots):
+    monkeypatch.setenv("CUDA_MPS_PIPE_DIRECTORY", str(project))
     monkeypatch.setattr(costs, "usable_cores", lambda: 16)
     monkeypatch.setattr(costs, "free_memory", lambda: int(memory))
     job, survey = plan(*SMALL, *overrides), Survey([f"cuda:{n}" for n in range(gpus)], 8e10, 1e12)
     expected = [["cpu" if number is None else f"cuda:{number}" for number in slot] for slot in slots]
     assert costs.size_pool(job.trainer, [job.cost] * 12, survey).slots == expected
+
+
+@pytest.mark.parametrize(
+    ("gpus", "overrides", "runs"),
+    [(1, [], 12), (4, [], 16), (1, ["trainer.runs_per_gpu=2"], 2), (4, ["trainer.devices=2"], 2)],
+)
+def test_runs_share_a_gpu_under_the_multi_process_service(project, monkeypatch, gpus, overrides, runs):
+    monkeypatch.setattr(costs, "usable_cores", lambda physical=True: 16)
+    monkeypatch.setattr(costs, "free_memory", lambda: 10**12)
+    monkeypatch.setenv("CUDA_MPS_PIPE_DIRECTORY", str(project))
+    (project / "control").touch()
+    job, survey = plan(*SMALL, *overrides), Survey([f"cuda:{n}" for n in range(gpus)], 8e10, 1e12)
+    assert len(costs.size_pool(job.trainer, [job.cost] * 40, survey).slots) == runs
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from shufflenode.records.record import RESULT, read_record
 from shufflenode.settings.locations import model_names, read_model
 from shufflenode.training.checkpoint_file import newest_checkpoint
 from shufflenode.training.checkpoints import restore, save_checkpoint
+from shufflenode.training.compiling import compiles
 from shufflenode.training.run import run, set_up
 from tests.helpers import SMALL, plan, step_on
 
@@ -27,6 +28,12 @@ CAPTURED = {
 def module_and_batch(device, *overrides):
     module = set_up(plan(*SMALL, "augment=true", *overrides), Seat(1, device))
     return module, next(module.images.shuffled(20, 0, range(1)))
+
+
+def advance(module, steps):
+    metrics = [module.take_step(step, descend) for step, descend in zip(steps, module.feed(steps), strict=True)]
+    module.history.add(torch.stack(metrics).cpu())
+    return module
 
 
 @on_each_device
@@ -78,11 +85,6 @@ def test_captured_steps_equal_eager_steps_also_after_a_resume(project, monkeypat
     if not resident:
         monkeypatch.setattr("shufflenode.data.batches.RESIDENT_BYTES", 0)
 
-    def advance(module, steps):
-        metrics = [module.take_step(step, descend) for step, descend in zip(steps, module.feed(steps), strict=True)]
-        module.history.add(torch.stack(metrics).cpu())
-        return module
-
     def fresh(capture):
         return module_and_batch(device, *settings, f"trainer.capture={capture}")[0]
 
@@ -92,6 +94,36 @@ def test_captured_steps_equal_eager_steps_also_after_a_resume(project, monkeypat
     assert advance(resumed, range(5, 14)).captured
     torch.testing.assert_close(resumed.state_dict(), eager.state_dict(), rtol=0, atol=0)
     torch.testing.assert_close(resumed.history.metrics, eager.history.metrics, rtol=0, atol=0)
+
+
+@on_the_gpu
+@pytest.mark.parametrize("kind", ["sgd", "rivals"])
+def test_a_compiled_run_learns_and_resumes_bit_for_bit(project, device, kind):
+    def fresh():
+        return module_and_batch(device, *CAPTURED[kind][0], "trainer.compile=true")[0]
+
+    unbroken = advance(fresh(), range(40))
+    save_checkpoint(project, advance(fresh(), range(5)))
+    restore(resumed := fresh(), newest_checkpoint(project))
+    torch.testing.assert_close(advance(resumed, range(5, 40)).state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+    assert unbroken.history.mean(30, 40)[0] < unbroken.history.mean(0, 10)[0]
+
+
+@pytest.mark.parametrize(
+    ("device", "settings", "works", "expected"),
+    [
+        ("cuda:0", ["epochs=20000"], True, True),
+        ("cuda:0", ["epochs=20000"], False, False),
+        ("cuda:0", ["epochs=20000", "trainer.compile=false"], True, False),
+        ("cuda:0", ["epochs=20000", "recipe.mixup=0.2"], True, False),
+        ("cuda:0", [], True, False),
+        ("cpu", ["epochs=20000"], True, False),
+        ("cpu", ["trainer.compile=true"], True, True),
+    ],
+)
+def test_only_long_runs_on_a_gpu_compile_unasked(project, monkeypatch, device, settings, works, expected):
+    monkeypatch.setattr("shufflenode.training.compiling.can_compile", lambda _: works)
+    assert compiles(plan(*SMALL, *settings), Seat(1, device)) == expected
 
 
 @on_each_device
