@@ -2,7 +2,7 @@ BUDGET ?= paper
 SEEDS ?= 1
 DATA ?= data
 ARGS ?=
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 
 BIN := .venv/bin
 TABLES := table1 table2 table3 table4 table5 table6 table7 table8 crosslevel

@@ -36,11 +36,14 @@ STOP_SECONDS = 15
 
 def stages(out: Path, overrides: list[str], rehearse: bool) -> dict[str, list[str]]:
     data = [text for text in overrides if key_of(text) == "data_dir"]
-    bench = ["scripts.bench", "--resume", "--json", str(out / "bench.json"), *data, "--only"]
+    bench = ["scripts.bench", "--resume", "--json", str(out / "bench.json"), *data]
+    # The timed Table 2 is a seed of the real one. An interrupted timing must start afresh.
+    kept = {"table": ["--keep", str(out / "runs" / f"bench-{time.time():.0f}")]}
     places = [f"runs_dir={out / 'runs'}", f"results_dir={out / 'results'}"]
+    sections = BENCH_SECTIONS[: 1 if rehearse else None]
     return {
         "tests": ["pytest", "-q", "-p", "no:cacheprovider", "tests/training/test_devices.py"],
-        **{f"bench-{name}": [*bench, name] for name in BENCH_SECTIONS[: 1 if rehearse else None]},
+        **{f"bench-{name}": [*bench, *kept.get(name, ()), "--only", name] for name in sections},
         **{name: ["shufflenode", *command, *places, *overrides] for name, command in TRAINING.items()},
     }
 
@@ -64,7 +67,7 @@ def run_until(command: list[str], log: Path, deadline: float) -> int | None:
 def pack(out: Path) -> None:
     content = BytesIO()
     with tarfile.open(fileobj=content, mode="w:gz") as archive:
-        for pattern in ("*.log", "*.done", "bench.json", f"runs/*/{RESULT}"):
+        for pattern in ("*.log", "*.done", "bench.json", f"runs/**/{RESULT}"):
             for path in sorted(out.glob(pattern)):
                 archive.add(path, path.relative_to(out))
     write_atomically(out / "gpu.tar.gz", content.getvalue())
@@ -73,7 +76,7 @@ def pack(out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
-    parser.add_argument("overrides", nargs="*", help="for all training, such as trainer.capture=true")
+    parser.add_argument("overrides", nargs="*", help="for all training, such as trainer.compile=true")
     parser.add_argument("--minutes", type=float, default=9)
     parser.add_argument("--skip", nargs="+", default=[], metavar="STAGE", help="such as one whose data is not here")
     parser.add_argument("--rehearse", action="store_true", help="leave out the long benchmarks")

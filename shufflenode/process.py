@@ -52,5 +52,3 @@ def run_command(command: Callable[[], object]) -> None:
         os._exit(141)
     except Exception as error:
         sys.exit(f"error: {explain_or_raise(error)}")
-    finally:
-        gc.freeze()  # spares the interpreter a last collection of everything that torch imported

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from functools import lru_cache
 from math import ceil, prod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +18,6 @@ from shufflenode.hashing import derive_seed
 RESIDENT_BYTES = 2**30
 RESIDENT_IMAGE_BYTES = 3 * 96 * 96
 READ_AHEAD = 4
-T = TypeVar("T")
 Choice = tuple[Tensor, Tensor | None]  # indices into a split, and draws
 
 
@@ -111,7 +110,7 @@ class Images:
                     raise OSError(f"{self.path} is cut short: delete its folder to decode the images again")
 
 
-def _ahead(make: Callable[[T], Batch], choices: Iterable[T], depth: int) -> Iterator[Batch]:
+def _ahead[T](make: Callable[[T], Batch], choices: Iterable[T], depth: int) -> Iterator[Batch]:
     pending: deque[Future[Batch]] = deque()
     with ThreadPoolExecutor(depth) as threads:
         for choice in choices:

@@ -2,13 +2,12 @@
 
 from copy import deepcopy
 from fnmatch import fnmatchcase
-from typing import Literal, TypeVar
+from typing import Literal
 
 from torch import Tensor, nn
 
 from shufflenode.errors import UserError, near_names
 
-ModelT = TypeVar("ModelT", bound=nn.Module)
 Channels = Literal["auto", "first", "last"]
 INSERTED = "inserted"
 CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict)
@@ -50,7 +49,7 @@ class Site(nn.Sequential):
         return self(output)
 
 
-def insert(model: ModelT, pattern: str, layer: nn.Module, *, channels: Channels = "auto") -> ModelT:
+def insert[M: nn.Module](model: M, pattern: str, layer: nn.Module, *, channels: Channels = "auto") -> M:
     """Put a copy of `layer` after each module whose name matches the shell-style `pattern`.
 
     Changes `model` in place and returns it. Of nested matches, the outermost counts.

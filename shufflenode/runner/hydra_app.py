@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from shufflenode.process import run_command
-from shufflenode.settings.compose import Composer, hydra_options
+from shufflenode.settings.compose import Composer
 from shufflenode.settings.locations import CONF
 
 Task = Callable[[Any], Any]
@@ -38,7 +38,7 @@ def _main() -> None:
     register_with_hydra()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, so that the error is worded as every other is
 
-    @hydra.main(str(CONF), "config", **hydra_options())
+    @hydra.main(str(CONF), "config")
     def application(config: Any) -> Any:
         return task(config)
 

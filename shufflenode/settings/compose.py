@@ -26,11 +26,6 @@ SEARCH_PATH = "hydra.searchpath"
 MOST_FILES = 5000
 
 
-def hydra_options() -> dict[str, Any]:
-    """Hydra 1.3 needs a version_base, which 1.4 deprecates."""
-    return {"version_base": "1.3"} if version("hydra-core").startswith("1.3") else {}
-
-
 class Composer:
     """With `cached`, what was composed before from the very same files is read from the user's cache."""
 
@@ -87,7 +82,7 @@ class Composer:
         outer, outer_config = GlobalHydra.instance().hydra, HydraConfig.instance().cfg
         GlobalHydra.instance().clear()
         try:
-            with self.wording_errors(), initialize_config_dir(str(CONF), **hydra_options()):
+            with self.wording_errors(), initialize_config_dir(str(CONF)):
                 yield
         finally:
             GlobalHydra.instance().hydra, HydraConfig.instance().cfg = outer, outer_config

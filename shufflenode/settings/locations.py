@@ -1,7 +1,7 @@
 """Where the shipped YAML and reference records live, in a checkout and in a wheel alike."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import yaml
@@ -15,10 +15,9 @@ ROOT = PACKAGE if (PACKAGE / "conf").is_dir() else PACKAGE.parent  # a wheel hol
 CONF = ROOT / "conf"
 EXPERIMENTS = ROOT / "experiments"
 REFERENCE_RECORDS = ROOT / "results" / "reference" / "records"
-T = TypeVar("T")
 
 
-def read_yaml(path: Path, kind: type[T]) -> T:
+def read_yaml[T](path: Path, kind: type[T]) -> T:
     try:
         content = yaml.load(path.read_bytes(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         return msgspec.convert(content, kind, strict=False)

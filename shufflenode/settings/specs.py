@@ -1,15 +1,12 @@
 """The files in experiments/: tables, sweeps and claims."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import field
 
 from shufflenode.errors import UserError, near_names
 from shufflenode.settings.locations import EXPERIMENTS, read_yaml
 from shufflenode.settings.schema import Count, Frozen
-
-T = TypeVar("T")
 
 
 class Row(Frozen, frozen=True):
@@ -70,7 +67,7 @@ def _files(config_dir: Path | None, subfolder: str) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in sorted((folder / subfolder).glob("*.yaml"))}
 
 
-def _read(name: str, config_dir: Path | None, subfolder: str, kind: type[T], noun: str) -> T:
+def _read[T](name: str, config_dir: Path | None, subfolder: str, kind: type[T], noun: str) -> T:
     files = _files(config_dir, subfolder)
     if name not in files:
         raise UserError(f"no {noun} {name!r}; {near_names(name, files)}")

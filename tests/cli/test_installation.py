@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from packaging.specifiers import SpecifierSet
 
-from tests.helpers import ROOT, results, start
+from tests.helpers import ROOT, SMALL, results, start
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
@@ -33,9 +33,17 @@ def test_an_install_finds_its_configs_from_an_empty_folder(project, route):
     assert "w/o DA: reference" in output
 
 
-def test_the_install_takes_python_3_14_and_refuses_a_tarfile_with_no_filters():
+def test_the_install_takes_the_pinned_python_and_later_ones():
     allowed = SpecifierSet(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"])
-    assert [version in allowed for version in ("3.11.2", "3.11.4", "3.14.0")] == [False, True, True]
+    assert (ROOT / ".python-version").read_text().strip() in allowed
+    assert "3.15.0" in allowed
+
+
+def test_a_command_that_imports_torch_ends_on_its_own_last_line(cli, project):
+    cli("train", *SMALL)
+    (folder,) = project.glob("runs/*-seed0")
+    output, _ = start("export", str(folder)).communicate()
+    assert output.splitlines()[-1].endswith("model.safetensors")
 
 
 def test_commands_that_train_nothing_never_import_torch(cli):

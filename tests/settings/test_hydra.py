@@ -9,7 +9,7 @@ import pytest
 
 from shufflenode.errors import UserError
 from shufflenode.records.identity import experiment_of
-from shufflenode.settings.compose import Composer, hydra_options
+from shufflenode.settings.compose import Composer
 from tests.helpers import SMALL, compose, results, start, write_files
 
 SMOKE = [*SMALL, "budget=smoke"]
@@ -95,7 +95,7 @@ def test_the_cache_follows_files_and_leaves_resolvers_alone(project, monkeypatch
 
 def test_composing_leaves_the_callers_own_hydra_alone(project):
     write_files("theirs", app_yaml="answer: 42")
-    with hydra.initialize_config_dir(str(project / "theirs"), **hydra_options()):
+    with hydra.initialize_config_dir(str(project / "theirs")):
         assert Composer().compose(["experiment=table2/cms"]).config.rate == 0.3
         assert hydra.compose("app").answer == 42
 
