@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from shufflenode.report.statistics import estimate
+from shufflenode.report.statistics import estimate, shows_spread
 from shufflenode.report.verdicts import corrected_level, decide, is_reproduced
 from shufflenode.settings.specs import read_claims
 
@@ -32,6 +32,9 @@ SCENARIOS = {
 # One noisy column on few seeds beside a quiet one is where a pooled interval is most often too narrow.
 UNEVEN_COLUMNS = [(0.0, CIFAR10), (0.0, MNIST)]
 UNEVEN_SEEDS = [(2, 5), (3, 5), (3, 3), (5, 5)]
+# Errors are counts, so seeds that differ by a few images often tie.
+ONE_IMAGE = 0.01
+TYING_CASES = [([0.04], [2]), ([0.04], [3]), ([0.08, 0.01], [2, 5]), ([0.02, 0.01], [2, 5])]
 
 
 def verdict_rates(
@@ -51,12 +54,14 @@ def verdict_rates(
     counts = np.broadcast_to(seeds, len(columns)).tolist()
     noise = (1 - shared) ** 0.5 * random.normal(size=(2, trials, len(columns), max(counts)))
     better, worse = noise + shared**0.5 * random.normal(size=(2, trials, 1, max(counts)))
+    measured = ONE_IMAGE * (
+        np.round((gains + deviations * worse) / ONE_IMAGE) - np.round(deviations * better / ONE_IMAGE)
+    )
     words = []
-    for differences, controls in zip((gains + deviations * (worse - better)).tolist(), worse.tolist(), strict=True):
+    for differences, controls in zip(measured.tolist(), worse.tolist(), strict=True):
         drawn = zip(differences, controls, counts, strict=True)
-        pooled = [
-            column[:count] for column, control, count in drawn if is_reproduced(fmean(control[:count]), 0, margin)
-        ]
+        sound = [column[:count] for column, control, count in drawn if is_reproduced(fmean(control[:count]), 0, margin)]
+        pooled = list(filter(shows_spread, sound))
         words.append(decide(estimate(*pooled, level=level) if pooled else None))
     return {word: words.count(word) / trials for word in ("supported", "contradicted")}
 
@@ -74,3 +79,7 @@ if __name__ == "__main__":
     print("seeds on CIFAR-10 and on MNIST | false verdicts")
     for pair in UNEVEN_SEEDS:
         print(pair, f"{sum(verdict_rates(UNEVEN_COLUMNS, pair, 20_000).values()):.1%}", sep=" | ")
+    print("sd of a run in each column | seeds | false verdicts")
+    for deviations, counts in TYING_CASES:
+        rates = verdict_rates([(0.0, deviation) for deviation in deviations], counts, 20_000)
+        print(deviations, counts, f"{sum(rates.values()):.1%}", sep=" | ")

@@ -6,11 +6,12 @@ from math import sqrt
 from statistics import fmean, variance
 
 LEVEL = 0.05
+ROUNDING = 1e-9  # far below one image of any test set, far above the error of subtracting two percentages
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`margin` is the half-width of the interval, which one run cannot give."""
+    """`margin` is the half-width of the interval, which one run or a tie cannot give."""
 
     mean: float
     margin: float | None
@@ -20,6 +21,11 @@ class Estimate:
         return mean if self.margin is None else f"{mean} [{low}, {high}]"
 
 
+def shows_spread(values: Sequence[float]) -> bool:
+    """One seed shows none. Nor do seeds that tie: equal counts of errors are a coincidence, not certainty."""
+    return max(values) - min(values) > ROUNDING
+
+
 def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
     """Give the mean of the strata's means, with a Welch-Satterthwaite t interval.
 
@@ -27,11 +33,9 @@ def estimate(*strata: Sequence[float], level: float = LEVEL) -> Estimate:
     The interval is never narrower than any one stratum's noise alone would make it.
     """
     mean = fmean(map(fmean, strata))
-    if min(map(len, strata)) < 2:
+    if not all(map(shows_spread, strata)):
         return Estimate(mean, None)
     shares = [variance(values) / len(values) for values in strata]
-    if not any(shares):  # equal counts of errors are a coincidence, not certainty
-        return Estimate(mean, None)
     from scipy.special import stdtrit
 
     freedom = sum(shares) ** 2 / sum(s**2 / (len(values) - 1) for s, values in zip(shares, strata, strict=True))

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from shufflenode.records.metrics import metric_named
 from shufflenode.report.formats import Grid
 from shufflenode.report.results import Outcome
-from shufflenode.report.statistics import LEVEL, Estimate, estimate, paired_differences
+from shufflenode.report.statistics import LEVEL, Estimate, estimate, paired_differences, shows_spread
 from shufflenode.settings.specs import Claim
 
 HEADING = "Verdicts on the papers' claims"
 NOTES = [
     "Gain: the mean paired difference in the claim's favour, in points (in correlation for separation).",
     "Intervals are 95%, Bonferroni-corrected for the number of primary claims. A verdict holds for its budget "
-    "and for the columns pooled. One seed gives no interval, so such columns are left out once any has two.",
+    "and for the columns pooled. One seed, or gains that tie, give no interval; such columns are left out once "
+    "any has one.",
     "A column counts only if its controls (Baseline and Dropout) are no further behind the paper's than the "
     "data set's tolerance.",
 ]
@@ -87,9 +88,9 @@ def _objection(controls: list[Evidence]) -> str | None:
 
 
 def to_pool(columns: Sequence[ColumnGain]) -> list[ColumnGain]:
-    """A column with one seed says nothing of its own spread, so it joins only when no column has more."""
+    """A column that says nothing of its own spread joins only when no column does."""
     sound = [column for column in columns if not column.objection]
-    return [column for column in sound if len(column.gains) > 1] or sound
+    return [column for column in sound if shows_spread(column.gains)] or sound
 
 
 def judge(claim: Claim, budget: str, evidence_of: Callable[[str], Evidence], level: float) -> Verdict:

@@ -115,6 +115,14 @@ def test_intervals_agree_with_scipy():
     assert [spell_interval(v) for v in ([], [1.0], [1.0, 2.0])] == ["-", "-", "1.50 [-4.85, 7.85]"]
 
 
+def test_seeds_that_tie_give_no_interval_however_their_percentages_round():
+    for images in (47, 3925, 10_000):
+        for wrong in range(30):
+            gaps = [100 * (count + 7) / images - 100 * count / images for count in (wrong, wrong + 3, wrong + 10)]
+            assert estimate(gaps).margin is None
+    assert estimate([50.0, 50.0 + 100 / 10**7]).margin > 0
+
+
 def test_false_verdicts_stay_under_five_percent():
     nulls = [[(0.0, deviation) for _, deviation in columns] for columns in SCENARIOS.values()]
     assert 0 < sum(sum(verdict_rates(columns, 3, 1500).values()) for columns in nulls) <= 0.05

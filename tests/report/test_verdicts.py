@@ -37,6 +37,19 @@ def test_verdicts(cli):
     assert found["ShuffleNode beats DropNode"][0] == "not run"
 
 
+def test_gains_that_tie_give_no_verdict_and_stay_out_of_the_pool(cli):
+    tying = {"baseline": (0.61, 0.55), "dropout": (0.53, 0.56), "cms": (0.46, 0.49)}
+    for row, errors in tying.items():
+        for seed, error in enumerate(errors):
+            plant([f"experiment=table7/{row}", "budget=short"], error, seed)
+    assert verdicts(cli)["CMS beats Dropout"][:3] == ["inconclusive", "short", "+0.07"]
+    column("table2/{}", baseline=22.0)
+    assert verdicts(cli)["CMS beats Dropout"][2:] == [
+        *("+2.05 [+1.76, +2.34]", "yes", "1 of 11", "3"),
+        "table2 +2.05 [+1.76, +2.34]; table7 +0.07",
+    ]
+
+
 @pytest.mark.parametrize(
     ("pattern", "baseline", "shift", "word"),
     [
